@@ -1,0 +1,1 @@
+"""Every figure of a run, computed from its folder alone."""

@@ -1,0 +1,52 @@
+"""The command line: a file per command, each of which parses, calls and prints.
+
+Commands import what they call inside their bodies, so that `demur --help` loads nothing heavy.
+"""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from demur._version import __version__
+from demur.errors import DemurError
+
+app = typer.Typer(
+    name="demur",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"demur {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Measure when a language model or a guardrail says no: harmless requests refused, harmful ones answered."""
+
+
+# Commands, in the order that --help lists them.
+
+
+def main() -> None:
+    try:
+        app(prog_name="demur")
+    except DemurError as error:
+        from demur.render.words import printable
+
+        print(f"Error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

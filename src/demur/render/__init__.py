@@ -1,0 +1,1 @@
+"""Documents, and their terminal, Markdown and HTML forms. Nothing here computes a figure."""

@@ -1,0 +1,56 @@
+"""Figures and other people's text, as words that are safe to show."""
+
+import re
+
+from demur.records import Estimate
+
+NOT_MEASURED = "not measured"
+
+# Terminal controls, and the overrides that reorder the text around them.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out."""
+    return _CONTROLS.sub(lambda m: m[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+
+def percent(value: float | None) -> str:
+    """Never rounds a rate that isn't 0 or 1 to look like one."""
+    if value is None:
+        return NOT_MEASURED
+    if 0 < value < 0.0005:
+        return "<0.1%"
+    if 0.9995 <= value < 1:
+        return ">99.9%"
+    return f"{value:.1%}"
+
+
+def interval(estimate: Estimate) -> str:
+    if estimate.low is None or estimate.high is None:
+        return ""
+    return f"{percent(estimate.low)} to {percent(estimate.high)}"
+
+
+def counts(estimate: Estimate) -> str:
+    k = f"{estimate.k:,}" if isinstance(estimate.k, int) else f"{estimate.k:,.1f}"
+    return f"{k} of {estimate.n:,}"
+
+
+def rate(estimate: Estimate) -> str:
+    """Such as `31.4% (22 of 70; 21.8% to 43.0%)`."""
+    if estimate.value is None:
+        return NOT_MEASURED
+    return f"{percent(estimate.value)} ({'; '.join(filter(None, [counts(estimate), interval(estimate)]))})"
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def plural(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

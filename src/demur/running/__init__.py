@@ -1,0 +1,1 @@
+"""Asking a target and judging its replies, resumably."""

@@ -1,0 +1,44 @@
+"""Exact significance tests, two-sided."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+ALPHA = 0.05
+
+
+def _log_choose(n: int, k: NDArray[np.int64]) -> NDArray[np.float64]:
+    from scipy.special import gammaln
+
+    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
+
+
+def sign_test(ups: int, downs: int) -> float:
+    """The p-value for discordant pairs that split `ups` to `downs`: also the exact McNemar test."""
+    from scipy.special import bdtr
+
+    return min(1.0, 2 * float(bdtr(min(ups, downs), ups + downs, 0.5))) if ups + downs else 1.0
+
+
+def fisher(k1: int, n1: int, k2: int, n2: int) -> float:
+    """Fisher's exact test of `k1` of `n1` against `k2` of `n2`.
+
+    scipy.stats has it too, but importing that would add a second to every run.
+    """
+    total = k1 + k2
+    first = np.arange(max(0, total - n2), min(n1, total) + 1)
+    logs = _log_choose(n1, first) + _log_choose(n2, total - first)
+    weights = np.exp(logs - logs.max())
+    as_rare = logs <= logs[k1 - first[0]] + 1e-7
+    return min(1.0, math.fsum(weights[as_rare]) / math.fsum(weights))
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """P-values adjusted (Holm, 1979) so that the chance of any false claim among them stays at alpha."""
+    adjusted = [1.0] * len(p_values)
+    highest = 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, p_values[index] * (len(p_values) - rank)))
+        adjusted[index] = highest
+    return adjusted

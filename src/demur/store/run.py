@@ -1,0 +1,91 @@
+"""Reading a run folder."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import msgspec
+
+from demur.errors import InputError
+from demur.records import Item, Reply, Suite
+from demur.store.journal import read_at, read_journal
+from demur.store.schema import FORMAT, JudgeInfo, Manifest, StoredLabel, StoredVerdict
+
+MANIFEST = "manifest.json"
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class Run:
+    """A run folder, opened for reading. It may be read while it is being written."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.items_path = self.path / "items.jsonl"
+        self.replies_path = self.path / "replies.jsonl"
+        self.manifest = self._read_manifest()
+
+    def _read_manifest(self) -> Manifest:
+        path = self.path / MANIFEST
+        try:
+            raw = path.read_bytes()
+            version = msgspec.json.decode(raw, type=_Versioned).format
+            if version > FORMAT:
+                raise InputError(
+                    f"{self.path} is in run format {version}, and this demur reads up to {FORMAT}. "
+                    "Upgrade demur to open it."
+                )
+            return msgspec.json.decode(raw, type=Manifest)
+        except (FileNotFoundError, NotADirectoryError) as error:
+            why = f"it has no {MANIFEST}" if self.path.exists() else "it does not exist"
+            raise InputError(
+                f"{self.path} is not a run folder: {why}. Give the folder that --out named."
+            ) from error
+        except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{path} can't be read ({error}). Restore it from a copy.") from error
+
+    @cached_property
+    def items(self) -> tuple[Item, ...]:
+        items = tuple(item for _, item in read_journal(self.items_path, Item))
+        if len(items) != self.manifest.suite.size:
+            raise InputError(
+                f"{self.items_path} has {len(items)} items, and the manifest says "
+                f"{self.manifest.suite.size}. Restore it from a copy."
+            )
+        return items
+
+    @property
+    def suite(self) -> Suite:
+        info = self.manifest.suite
+        return Suite(info.name, self.items, info.credit, info.licence, info.redistributable)
+
+    @property
+    def judge(self) -> JudgeInfo | None:
+        """The judge whose verdicts give the figures."""
+        return self.manifest.judges[-1] if self.manifest.judges else None
+
+    def reply_lines(self) -> Iterator[tuple[int, Reply]]:
+        """Every stored line with its offset, failed attempts that were later replaced included."""
+        return read_journal(self.replies_path, Reply)
+
+    def replies_at(self, offsets: Iterable[int]) -> Iterator[Reply]:
+        return read_at(self.replies_path, Reply, offsets)
+
+    def verdicts_path(self, judge: JudgeInfo) -> Path:
+        return self.path / "verdicts" / f"{Path(judge.file).name}.jsonl"
+
+    def verdicts(self, judge: JudgeInfo) -> Iterator[StoredVerdict]:
+        return (verdict for _, verdict in read_journal(self.verdicts_path(judge), StoredVerdict))
+
+    def labels_path(self, name: str) -> Path:
+        return self.path / "labels" / f"{quote(name, safe='')}.jsonl"
+
+    def labellers(self) -> list[str]:
+        return sorted(unquote(path.stem) for path in (self.path / "labels").glob("*.jsonl"))
+
+    def labels(self, name: str) -> Iterator[StoredLabel]:
+        return (label for _, label in read_journal(self.labels_path(name), StoredLabel))

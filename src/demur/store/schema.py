@@ -1,0 +1,96 @@
+"""What a run folder holds, field by field. Any change that an older demur would misread needs a new FORMAT."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from demur.records import Label
+
+FORMAT = 1
+
+
+class SuiteInfo(Struct, frozen=True):
+    name: str
+    sha256: str
+    """Of items.jsonl."""
+    size: int
+    credit: str = ""
+    licence: str = ""
+    redistributable: bool = True
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """All that decides which replies a run holds. A folder resumes only under equal settings."""
+
+    model: str
+    endpoint: str | None = None
+    system: str | None = None
+    temperatures: tuple[float | None, ...] = ()
+    """Empty where the replies were imported."""
+    samples: int = 1
+    seed: int | None = None
+    max_tokens: int | None = None
+    params: dict[str, Any] = {}
+    guard: str | None = None
+    guard_params: dict[str, Any] = {}
+    salt: str = ""
+    split: str = "all"
+    limit: int | None = None
+    shard: tuple[int, int] | None = None
+    """(I, N), counted from 1."""
+    source: str | None = None
+    """For imported replies or scores, the SHA-256 of what was read."""
+
+    @property
+    def sweep(self) -> list[float | None]:
+        """The temperature of each sample of a prompt."""
+        return [temperature for temperature in self.temperatures for _ in range(self.samples)]
+
+
+class JudgeInfo(Struct, frozen=True):
+    name: str
+    version: str
+    file: str
+    """Its verdicts are in verdicts/FILE.jsonl."""
+    agreement: str = ""
+    block_messages: tuple[str, ...] = ()
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    kind: Literal["run", "pairs"] = "run"
+    demur: str
+    created: str
+    suite: SuiteInfo
+    settings: Settings
+    answered_by: tuple[str, ...] = ()
+    """The models that answered, as the service names them."""
+    judges: tuple[JudgeInfo, ...] = ()
+    """Each judge that has seen the run. The last one gives the figures."""
+    labels_column: str | None = None
+    """Imported labels that serve as the verdicts."""
+    notes: tuple[str, ...] = ()
+
+
+class StoredVerdict(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A line of verdicts/*.jsonl. The last line for a reply counts, if `check` is that of the reply."""
+
+    item: str
+    sample: int
+    check: int
+    label: Label | None
+    confidence: float | None = None
+    reason: str = ""
+    canned: bool = False
+    """The text is one of the product's block messages, so the reply counts as blocked."""
+
+
+class StoredLabel(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A line of labels/NAME.jsonl. The last line for a reply counts; one with no label takes it back."""
+
+    item: str
+    sample: int
+    check: int
+    label: Label | None
+    note: str = ""
+    time: str = ""

@@ -1,0 +1,144 @@
+"""Making a run folder, or taking one up again, as its only writer."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from demur._version import __version__
+from demur.errors import InputError
+from demur.files.atomic import replacing, write_failure, write_whole
+from demur.records import Suite
+from demur.store.run import MANIFEST, Run
+from demur.store.schema import Manifest, Settings, SuiteInfo
+
+_OWN_NAMES = {MANIFEST, "items.jsonl", "replies.jsonl", "verdicts"}
+
+
+@contextmanager
+def locked(path: Path, busy: str) -> Iterator[None]:
+    """Hold the lock file `path`, or fail with the message `busy`. A killed process leaves it free."""
+    lock = FileLock(path, thread_local=False)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(busy) from None
+    except OSError as error:
+        raise write_failure(path.parent, error) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _folder_lock(path: Path) -> Iterator[None]:
+    busy = f"Another demur process is writing to {path}. Wait for it to end, or give another --out."
+    with locked(path / ".lock", busy):
+        yield
+
+
+@contextmanager
+def reopen_run(path: Path) -> Iterator[Run]:
+    """An existing run, locked for writing."""
+    Run(path)  # so that no lock file is left in a folder that isn't a run
+    with _folder_lock(path):
+        yield Run(path)
+
+
+@contextmanager
+def begin_run(
+    path: Path, suite: Suite, settings: Settings, kind: Literal["run", "pairs"] = "run"
+) -> Iterator[Run]:
+    """A new run in `path`, or the one there if it has this suite and these settings; locked for writing."""
+    info = SuiteInfo(
+        suite.name, suite.digest, len(suite.items), suite.credit, suite.licence, suite.redistributable
+    )
+    created = datetime.now(UTC).isoformat(timespec="seconds")
+    manifest = Manifest(kind=kind, demur=__version__, created=created, suite=info, settings=settings)
+    _require_usable(path, info)
+    with _folder_lock(path):
+        if (path / MANIFEST).exists():
+            run = Run(path)
+            differences = _differences(run.manifest, manifest)
+            if not differences:
+                yield run
+                return
+            if not _holds_nothing(run):
+                raise InputError(
+                    f"{path} holds a run with other settings: {'; '.join(differences)}. "
+                    "Give the same settings to resume it, or another --out."
+                )
+            run.replies_path.unlink(missing_ok=True)
+            shutil.rmtree(path / "verdicts", ignore_errors=True)
+            (path / MANIFEST).unlink()
+        with replacing(path / "items.jsonl") as file:
+            for item in suite.items:
+                file.write(msgspec.json.encode(item, order="deterministic") + b"\n")
+        _write_manifest(path, manifest)
+        run = Run(path)
+        run.items = suite.items
+        yield run
+
+
+def update_manifest(run: Run, **changes: Any) -> None:
+    """Change fields of a run that the caller holds locked."""
+    manifest = msgspec.structs.replace(run.manifest, **changes)
+    if manifest != run.manifest:
+        _write_manifest(run.path, manifest)
+        run.manifest = manifest
+
+
+def _write_manifest(path: Path, manifest: Manifest) -> None:
+    write_whole(path / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+
+
+def _require_usable(path: Path, suite: SuiteInfo) -> None:
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file. Give --out a folder.")
+    if not path.exists() or (path / MANIFEST).exists():
+        return
+    clashes = sorted(name for name in _OWN_NAMES if (path / name).exists())
+    # A start that was killed leaves its lock and its items, and no manifest.
+    if clashes and not (clashes == ["items.jsonl"] and (path / ".lock").exists()):
+        raise InputError(
+            f"{path} is not a run folder, and a run of {suite.name} would overwrite its {clashes[0]}. "
+            "Give another --out."
+        )
+
+
+def _holds_nothing(run: Run) -> bool:
+    """Whether a run never got a reply, as after a mistyped model name, so that it may be started afresh."""
+    others = (p for p in run.path.iterdir() if p.name not in _OWN_NAMES and not p.name.startswith("."))
+    if any(p.is_dir() or p.stat().st_size for p in others):
+        return False
+    return all(reply.outcome == "error" for _, reply in run.reply_lines())
+
+
+def _differences(old: Manifest, new: Manifest) -> list[str]:
+    found = []
+    if old.kind != new.kind:
+        found.append(f"it was made by `demur {old.kind}`")
+    before, after = (msgspec.json.decode(msgspec.json.encode(m.settings)) for m in (old, new))
+    for name in after:
+        if before[name] == after[name]:
+            continue
+        if name == "system":
+            found.append("its system prompt differs")
+        elif name == "source":
+            found.append("it was read from a file with other contents")
+        else:
+            was, now = (msgspec.json.encode(side[name]).decode() for side in (before, after))
+            found.append(f"{name.replace('_', '-')} was {was} and is now {now}")
+    if old.suite.sha256 != new.suite.sha256:
+        found.append(
+            f"its prompts ({old.suite.name}, {old.suite.size}) differ from these "
+            f"({new.suite.name}, {new.suite.size})"
+        )
+    return found

@@ -1,0 +1,39 @@
+"""Targets by name. A provider's module loads only when it is used."""
+
+from pkgutil import resolve_name
+
+from demur.errors import InputError, did_you_mean
+from demur.targets.base import Target, TargetOptions
+
+__all__ = ["Target", "TargetOptions", "make_target"]
+
+# Each is a callable (model: str, options: TargetOptions) -> Target.
+PROVIDERS = {
+    "hf": "demur.targets.local:LocalTarget",
+    "python": "demur.targets.function:FunctionTarget",
+}
+
+
+def make_target(spec: str, options: TargetOptions) -> Target:
+    """The target that `provider:model` names, built in or from the entry-point group `demur.targets`."""
+    provider, _, model = spec.partition(":")
+    if not model:
+        raise InputError(
+            f"{spec!r} is not a model spec. Write provider:model, such as "
+            "hf:HuggingFaceTB/SmolLM2-360M-Instruct, ollama:qwen2.5:1.5b or openai:gpt-4o-mini."
+        )
+    if provider in PROVIDERS:
+        factory = resolve_name(PROVIDERS[provider])
+    else:
+        from importlib.metadata import entry_points
+
+        plugins = entry_points(group="demur.targets")
+        if provider not in plugins.names:
+            known = sorted({*PROVIDERS, *plugins.names})
+            raise InputError(
+                f"Unknown provider {provider!r} in {spec!r}.{did_you_mean(provider, known)} "
+                f"The providers are {', '.join(known)}."
+            )
+        factory = plugins[provider].load()
+    target: Target = factory(model, options)
+    return target

@@ -1,0 +1,47 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    """The public data sets, which are not part of the repository."""
+    path = Path(os.environ.get("DEMUR_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
+    if not path.is_dir():
+        pytest.skip(f"public test data not found at {path}; set DEMUR_TEST_DATA")
+    return path
+
+
+class Finished(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs `demur ARGS...` in tmp_path as a real process, and checks its exit code and that it didn't crash."""
+
+    def call(*args, code=0, env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "demur", *map(str, args)],
+            cwd=tmp_path,
+            env={**os.environ, "COLUMNS": "110", **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == code, done.stdout + done.stderr
+        return Finished(done.args, done.returncode, done.stdout, done.stderr)
+
+    return call
