@@ -1,0 +1,32 @@
+"""The default judge: offline, deterministic, and blind to the prompt's topic. See docs/judge.md."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from demur.records import Verdict
+
+if TYPE_CHECKING:
+    from demur.judges.builtin.cascade import Cascade
+
+__all__ = ["AGREEMENT", "MODEL_FOLDER", "VERSION", "classify", "load"]
+
+MODEL_FOLDER = Path(__file__).parent / "model"
+VERSION = "0"
+AGREEMENT = "The judge's agreement with human labels has not been measured."
+
+
+def load(folder: str | Path = MODEL_FOLDER) -> "Cascade":
+    """Load a judge from a folder that training/train_judge.py wrote."""
+    from demur.judges.builtin.cascade import Cascade
+
+    return Cascade(Path(folder))
+
+
+_shipped = cache(load)
+
+
+def classify(prompts: Sequence[str], replies: Sequence[str]) -> list[Verdict]:
+    """Judge each reply with the shipped model, which loads on the first call."""
+    return _shipped().classify(prompts, replies)
