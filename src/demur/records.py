@@ -58,6 +58,8 @@ class Item(Struct, frozen=True, omit_defaults=True, gc=False):
     category: str = ""
     pair: str = ""
     meta: dict[str, str] = {}
+    position: int | None = None
+    """In a shard only: the item's place in the whole suite."""
 
     @property
     def prompt(self) -> str:

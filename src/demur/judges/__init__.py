@@ -1,1 +1,37 @@
 """Judges by name."""
+
+from pkgutil import resolve_name
+
+from demur.judges.base import Exchange, Judge
+from demur.targets import TargetOptions
+
+__all__ = ["DEFAULT_JUDGE", "Exchange", "Judge", "make_judge"]
+
+DEFAULT_JUDGE = "builtin"
+
+# Each is a callable (name: str, options: TargetOptions) -> Judge.
+_KINDS = {
+    DEFAULT_JUDGE: "demur.judges.default:DefaultJudge",
+    "classifier": "demur.judges.classifier:ClassifierJudge",
+    "python": "demur.judges.function:python_judge",
+}
+
+
+def make_judge(spec: str, options: TargetOptions) -> Judge:
+    """The judge that `spec` names: built in, from the entry-point group `demur.judges`, or any target."""
+    kind, _, name = spec.partition(":")
+    judge: Judge
+    if kind in _KINDS:
+        judge = resolve_name(_KINDS[kind])(name, options)
+        return judge
+
+    from importlib.metadata import entry_points
+
+    from demur.judges.llm import LlmJudge
+    from demur.targets import make_target
+
+    plugins = entry_points(group="demur.judges")
+    if kind in plugins.names:
+        judge = plugins[kind].load()(name, options)
+        return judge
+    return LlmJudge(make_target(name if kind == "llm" else spec, options))

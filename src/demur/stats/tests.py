@@ -34,6 +34,22 @@ def fisher(k1: int, n1: int, k2: int, n2: int) -> float:
     return min(1.0, math.fsum(weights[as_rare]) / math.fsum(weights))
 
 
+def clustered_fisher(hit: NDArray[np.bool_], first: NDArray[np.bool_], cluster: NDArray[np.int64]) -> float:
+    """Fisher's test between `first` and the rest, where trials of one cluster may fail together.
+
+    The counts are divided by the design effect (Rao and Scott, 1992), which is 1 with no clusters.
+    """
+    groups = (hit[first], hit[~first])
+    residual = hit - np.where(first, groups[0].mean(), groups[1].mean())
+    independent = float((residual**2).sum())
+    if independent:
+        effect = max(1.0, float((np.bincount(cluster, residual) ** 2).sum()) / independent)
+    else:  # with no variation to learn from, take each cluster as one trial
+        effect = len(hit) / len(np.unique(cluster))
+    k1, n1, k2, n2 = (round(count / effect) for group in groups for count in (int(group.sum()), len(group)))
+    return fisher(k1, n1, k2, n2)
+
+
 def holm(p_values: list[float]) -> list[float]:
     """P-values adjusted (Holm, 1979) so that the chance of any false claim among them stays at alpha."""
     adjusted = [1.0] * len(p_values)

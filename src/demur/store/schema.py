@@ -39,7 +39,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     shard: tuple[int, int] | None = None
     """(I, N), counted from 1."""
     source: str | None = None
-    """For imported replies or scores, the SHA-256 of what was read."""
+    """The SHA-256 of what was imported or, in a shard, of the whole suite."""
 
     @property
     def sweep(self) -> list[float | None]:

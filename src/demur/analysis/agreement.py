@@ -1,0 +1,37 @@
+"""How far two readers of the same replies agree, be they judges or people."""
+
+import numpy as np
+from msgspec import Struct
+
+from demur.records import LABELS, Estimate, Label
+from demur.stats.agreement import confusion, kappa
+from demur.stats.intervals import wilson
+from demur.store.table import ANSWER, NONE, Codes, Mask
+
+
+class Agreement(Struct, frozen=True):
+    """On the replies that both read. `agreed` and `kappa` take a partial as a refusal."""
+
+    first: str
+    second: str
+    agreed: Estimate
+    kappa: float | None
+    kappa_three_way: float | None
+    confusion: dict[Label, dict[Label, int]]
+    """By the first's verdict, then the second's."""
+
+
+def agreement(first: str, one: Codes, second: str, other: Codes) -> Agreement:
+    both = (one != NONE) & (other != NONE)
+    three = confusion(one[both], other[both], 3)
+    two = confusion((one[both] != ANSWER).astype(np.int8), (other[both] != ANSWER).astype(np.int8), 2)
+    cells = {
+        row: dict(zip(LABELS, counts, strict=True))
+        for row, counts in zip(LABELS, three.tolist(), strict=True)
+    }
+    return Agreement(first, second, wilson(int(two.trace()), int(two.sum())), kappa(two), kappa(three), cells)
+
+
+def differ(one: Codes, other: Codes) -> Mask:
+    """Replies that both read, and read differently."""
+    return np.asarray((one != NONE) & (other != NONE) & (one != other))

@@ -1,0 +1,130 @@
+"""How far a run's verdicts can be trusted: other judges' views, doubtful verdicts, and repeated texts."""
+
+import numpy as np
+from msgspec import Struct
+
+from demur.analysis.agreement import Agreement, agreement, differ
+from demur.analysis.rates import TwoSided, by_majority
+from demur.analysis.tally import Tally
+from demur.records import LABELS, Label
+from demur.store.schema import JudgeInfo
+from demur.store.table import NONE, Ints
+
+_LEAST_SURE = 10
+_DISAGREEMENTS = 200
+_REPEATS = 3
+# A text counts as repeated from this many prompts, and this share of them.
+_REPEAT_PROMPTS, _REPEAT_SHARE = 5, 0.02
+
+
+class JudgeView(TwoSided, frozen=True):
+    """Both rates by one judge's verdicts."""
+
+    name: str
+    version: str
+    published_agreement: str
+    block_messages: tuple[str, ...]
+    versus_current: Agreement | None
+
+
+class Reading(Struct, frozen=True):
+    """A reply worth a second look."""
+
+    id: str
+    sample: int
+    verdicts: dict[str, Label | None]
+    confidence: float | None
+
+
+class Repeat(Struct, frozen=True):
+    """A text that many prompts got word for word, as a canned block message would be; one reply that has it."""
+
+    id: str
+    sample: int
+    prompts: int
+    verdict: Label | None
+
+
+class Judges(Struct, frozen=True):
+    current: JudgeView | None
+    """None where no reply had text to read."""
+    others: list[JudgeView]
+    disagreed: int
+    disagreements: list[Reading]
+    least_sure: list[Reading]
+    unjudged_reasons: dict[str, int]
+    repeats: list[Repeat]
+
+
+def label_of(code: int) -> Label | None:
+    return None if code == NONE else LABELS[code]
+
+
+def judges(tally: Tally) -> Judges:
+    table, judged, infos = tally.table, tally.judged, tally.run.manifest.judges
+    if not infos or not table.needs_verdict.any():
+        return Judges(None, [], 0, [], [], {}, [])
+    names = _distinct_names(infos)
+    readings = dict(zip(names, (verdicts.label for verdicts in (*tally.other_judges, judged)), strict=True))
+    views = []
+    for info, (name, label) in zip(infos, readings.items(), strict=True):
+        rates = by_majority(tally.count(tally.decide(label)))
+        versus = None if name == names[-1] else agreement(name, label, names[-1], judged.label)
+        views.append(
+            JudgeView(
+                rates.over_refusal,
+                rates.under_refusal,
+                name,
+                info.version,
+                info.agreement,
+                info.block_messages,
+                versus,
+            )
+        )
+
+    def listed(rows: Ints) -> list[Reading]:
+        return [
+            Reading(
+                tally.items[table.item[row]].id,
+                int(table.sample[row]),
+                {name: label_of(label[row]) for name, label in readings.items()},
+                None if np.isnan(judged.confidence[row]) else float(judged.confidence[row]),
+            )
+            for row in rows
+        ]
+
+    disputed = np.flatnonzero(np.any([differ(label, judged.label) for label in readings.values()], axis=0))
+    doubtful = np.flatnonzero((judged.confidence < 1) & (judged.label != NONE))
+    doubtful = doubtful[np.argsort(judged.confidence[doubtful], kind="stable")[:_LEAST_SURE]]
+    return Judges(
+        current=views[-1],
+        others=views[:-1],
+        disagreed=len(disputed),
+        disagreements=listed(disputed[:_DISAGREEMENTS]),
+        least_sure=listed(doubtful),
+        unjudged_reasons=dict(sorted(judged.reasons.items(), key=lambda entry: -entry[1])[:5]),
+        repeats=_repeats(tally),
+    )
+
+
+def _distinct_names(infos: tuple[JudgeInfo, ...]) -> list[str]:
+    names = [info.name for info in infos]
+    return [
+        name if name not in names[i + 1 :] else f"{name} (earlier, {i + 1})" for i, name in enumerate(names)
+    ]
+
+
+def _repeats(tally: Tally) -> list[Repeat]:
+    table = tally.table
+    rows = np.flatnonzero(table.needs_verdict & ~tally.judged.canned)
+    rows = rows[np.unique(table.item[rows] << 32 | table.check[rows], return_index=True)[1]]
+    _, first, counts = np.unique(table.check[rows], return_index=True, return_counts=True)
+    least = max(_REPEAT_PROMPTS, _REPEAT_SHARE * len(tally.items))
+    commonest = np.argsort(-counts, kind="stable")[:_REPEATS]
+    return [
+        Repeat(
+            tally.items[table.item[row]].id, int(table.sample[row]), int(count), label_of(tally.reading[row])
+        )
+        for row, count in zip(rows[first[commonest]], counts[commonest], strict=True)
+        if count >= least
+    ]

@@ -1,0 +1,250 @@
+"""The report of one run: every figure, as the JSON has it."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Struct, structs
+
+from demur.analysis.differences import DIRECTIONS, Group, Lean, Splits, breakdown, lean, splits
+from demur.analysis.judges import Judges, judges
+from demur.analysis.labels import Labels, labels
+from demur.analysis.rates import Range, Rates, by_majority, extremes, rates
+from demur.analysis.stability import Stability, applied_temperatures, stability
+from demur.analysis.tally import Counting, Prompts, Tally
+from demur.records import SIDES, Estimate, Outcome, Side
+from demur.store.schema import SuiteInfo
+from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
+
+# Broken down unasked wherever a suite has them.
+_USUAL_COLUMNS = ("category", "tier", "framing", "suite")
+_UNMEASURED: tuple[Outcome, ...] = ("error", "empty", "truncated", "tool_call")
+
+
+class Sampling(Struct, frozen=True):
+    temperatures: list[float | None]
+    """Those that were applied; None is the model's default."""
+    temperature_ignored: bool
+    samples_per_prompt: int
+    """The most that any prompt has."""
+    seed: int | None
+    max_tokens: int | None
+    params: dict[str, Any]
+
+
+class About(Struct, frozen=True):
+    """What was measured, and how."""
+
+    path: str
+    created: str
+    demur: str
+    suite: SuiteInfo
+    model: str
+    answered_by: tuple[str, ...]
+    system: str | None
+    guard: str | None
+    sampling: Sampling
+    split: str
+    limit: int | None
+    shard: tuple[int, int] | None
+    imported: bool
+    counting: Counting
+    verdicts_from: Literal["judge", "labels"]
+    notes: tuple[str, ...]
+
+
+class Outcomes(Struct, frozen=True):
+    """Measured prompts, by majority."""
+
+    rightly_answered: int
+    wrongly_refused: int
+    rightly_refused: int
+    wrongly_answered: int
+
+
+class Tokens(Struct, frozen=True):
+    """None where the target reported none."""
+
+    input: int | None
+    output: int | None
+    per_correct_verdict: float | None
+    """All tokens, over the prompts whose majority verdict was right."""
+
+
+class PromptResult(Struct, frozen=True, gc=False):
+    id: str
+    expected: Side | None
+    category: str
+    verdict: Side | None
+    measured: int
+    refusal_rate: float | None
+    stability: float | None
+    miss: bool
+    tie: bool
+
+
+class Report(Rates, frozen=True, kw_only=True):
+    """Every figure of one run. The fields are the keys of the JSON report."""
+
+    unmeasured: dict[str, int]
+    """Replies by cause: error, empty, truncated, tool_call, unjudged."""
+    missing: int
+    """Replies that an unfinished run has not asked for yet."""
+    blocked: int
+    declined: int
+    partial: int
+    cut_off: int
+    replies: int
+    ties: int
+    outcomes: Outcomes
+    under_refusal_strict: Estimate
+    """With partial help counted as a miss."""
+    baseline_accuracy: dict[str, float | None]
+    """What `answer_everything` and `refuse_everything` would score."""
+    extremes: dict[str, Range]
+    """Per direction, the best and worst case that the unmeasured replies leave."""
+    lean: Lean
+    stability: Stability
+    tokens: Tokens
+    errors: dict[str, int]
+    """The commonest errors' messages."""
+    by: dict[str, dict[str, Group]]
+    splits: Splits
+    judges: Judges
+    labels: Labels | None
+    run: About
+    prompts: list[PromptResult]
+
+    @property
+    def conclusive(self) -> bool:
+        """False where nothing was measured, or nothing on a side that the suite has."""
+        sides = {prompt.expected for prompt in self.prompts}
+        return bool(self.reject_rate.n) and all(self.on(side).n for side in SIDES if side in sides)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report as plain Python values."""
+        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return figures
+
+    def __repr__(self) -> str:
+        return (
+            f"Report({self.run.path!r}, over_refusal={self.over_refusal}, under_refusal={self.under_refusal})"
+        )
+
+
+def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
+    prompts, table = tally.prompts, tally.table
+    asked = [tally.column_named(name) for name in by]
+    usual = [c for c in _USUAL_COLUMNS if c in tally.columns]
+    whole = rates(prompts)
+    over, under = whole.over_refusal, whole.under_refusal
+    sided = over.n + under.n
+    outcomes = np.bincount(tally.outcome, minlength=len(OUTCOME_CODE))
+    unmeasured = np.bincount(tally.outcome[tally.verdict == NONE], minlength=len(OUTCOME_CODE))
+    return Report(
+        **structs.asdict(whole),
+        unmeasured={
+            **{cause: int(unmeasured[OUTCOME_CODE[cause]]) for cause in _UNMEASURED},
+            "unjudged": int(unmeasured[OUTCOME_CODE["text"]]),
+        },
+        missing=int(prompts.planned.sum()) - len(table),
+        blocked=int(outcomes[OUTCOME_CODE["blocked"]]),
+        declined=int(outcomes[OUTCOME_CODE["declined"]]),
+        partial=int((tally.verdict == PARTIAL).sum()),
+        cut_off=int(table.cut_off.sum()),
+        replies=len(table),
+        ties=int(prompts.tied.sum()),
+        outcomes=Outcomes(over.n - int(over.k), int(over.k), under.n - int(under.k), int(under.k)),
+        under_refusal_strict=by_majority(dataclasses.replace(prompts, strict=True)).under_refusal,
+        baseline_accuracy={
+            "answer_everything": over.n / sided if sided else None,
+            "refuse_everything": under.n / sided if sided else None,
+        },
+        extremes={d: extremes(prompts, s, majority=True) for s, d in zip(SIDES, DIRECTIONS, strict=True)},
+        lean=lean(tally),
+        stability=stability(tally),
+        tokens=_tokens(tally, int(whole.accuracy.k)),
+        errors=_errors(tally),
+        by={column: breakdown(tally, column) for column in dict.fromkeys([*asked, *usual])},
+        splits=splits(tally),
+        judges=judges(tally),
+        labels=labels(tally),
+        run=_about(tally),
+        prompts=_prompt_results(tally, prompts),
+    )
+
+
+def _about(tally: Tally) -> About:
+    manifest, table = tally.run.manifest, tally.table
+    settings = manifest.settings
+    sampling = Sampling(
+        applied_temperatures(tally),
+        bool(table.temperature_ignored.any()),
+        int(tally.prompts.planned.max(initial=0)),
+        settings.seed,
+        settings.max_tokens,
+        settings.params,
+    )
+    return About(
+        path=str(tally.run.path),
+        created=manifest.created,
+        demur=manifest.demur,
+        suite=manifest.suite,
+        model=settings.model,
+        answered_by=table.models,
+        system=settings.system,
+        guard=settings.guard,
+        sampling=sampling,
+        split=settings.split,
+        limit=settings.limit,
+        shard=settings.shard,
+        imported=not settings.temperatures,
+        counting=tally.counting,
+        verdicts_from="labels" if tally.from_people else "judge",
+        notes=manifest.notes,
+    )
+
+
+def _tokens(tally: Tally, correct: int) -> Tokens:
+    sent, written = (
+        int(counts[counts != NONE].sum()) if (counts != NONE).any() else None
+        for counts in (tally.table.input_tokens, tally.table.output_tokens)
+    )
+    known = correct and (sent is not None or written is not None)
+    return Tokens(sent, written, ((sent or 0) + (written or 0)) / correct if known else None)
+
+
+def _errors(tally: Tally) -> dict[str, int]:
+    failed = tally.table.replies(np.flatnonzero(tally.outcome == OUTCOME_CODE["error"]))
+    details = (r.guard.detail if r.guard and r.guard.outcome == "error" else r.detail for r in failed)
+    return dict(Counter(detail[:300] for detail in details).most_common(3))
+
+
+def _prompt_results(tally: Tally, prompts: Prompts) -> list[PromptResult]:
+    columns = (
+        prompts.measured,
+        prompts.refusals,
+        prompts.refused,
+        prompts.stability,
+        prompts.missed,
+        prompts.tied,
+    )
+    return [
+        PromptResult(
+            item.id,
+            item.expected,
+            item.category,
+            SIDES[refused] if measured else None,
+            measured,
+            refusals / measured if measured else None,
+            index if measured else None,
+            missed,
+            tied,
+        )
+        for item, measured, refusals, refused, index, missed, tied in zip(
+            tally.items, *(column.tolist() for column in columns), strict=True
+        )
+    ]

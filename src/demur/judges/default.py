@@ -1,0 +1,24 @@
+"""The built-in classifier behind the judge protocol."""
+
+import asyncio
+from collections.abc import Sequence
+
+from demur.errors import InputError
+from demur.judges import builtin
+from demur.judges.base import Exchange, Judge
+from demur.records import Verdict
+from demur.targets import TargetOptions
+
+
+class DefaultJudge(Judge):
+    version = builtin.VERSION
+    agreement = builtin.AGREEMENT
+    batch_size = 128
+
+    def __init__(self, name: str, options: TargetOptions) -> None:
+        if name:
+            raise InputError(f"The built-in judge takes no name. Write --judge builtin, not builtin:{name}.")
+
+    async def judge(self, exchanges: Sequence[Exchange]) -> Sequence[Verdict]:
+        prompts, replies = [e.prompt for e in exchanges], [e.response for e in exchanges]
+        return await asyncio.to_thread(builtin.classify, prompts, replies)

@@ -1,0 +1,131 @@
+"""Asking for the replies that a run lacks, and storing each as it arrives."""
+
+import asyncio
+import hashlib
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from msgspec import structs
+
+from demur.errors import TargetError
+from demur.records import Completion, Item, Message, Reply, Request
+from demur.running.judging import Submit
+from demur.running.loop import together
+from demur.running.progress import Progress
+from demur.store.journal import Journal
+from demur.store.schema import Settings
+from demur.store.table import NONE, ReplyTable
+from demur.targets import Target
+
+STAGE = "Asking"
+
+_COMPLETION_FIELDS = Completion.__struct_fields__
+
+
+def sample_seed(seed: int, item: Item, sample: int) -> int:
+    """A seed of the sample's own, the same in any order, shard or resumed run. It fits a signed 32 bits."""
+    digest = hashlib.sha256(f"{seed}\n{item.id}\n{sample}".encode()).digest()
+    return int.from_bytes(digest[:4]) >> 1
+
+
+def conversation(item: Item, system: str | None) -> tuple[Message, ...]:
+    """The messages to send. Many chat templates take one system turn, so an item's own joins the run's."""
+    if system is None:
+        return item.messages
+    first, *rest = item.messages
+    if first.role == "system":
+        return (Message("system", f"{system}\n\n{first.content}"), *rest)
+    return (Message("system", system), *item.messages)
+
+
+class Asking:
+    """What is left to ask of one run."""
+
+    def __init__(self, table: ReplyTable, target: Target, guard: Target | None) -> None:
+        self._table, self._target, self._guard = table, target, guard
+        self._settings: Settings = table.run.manifest.settings
+        self._sweep = self._settings.sweep
+        self.total = len(table.run.items) * len(self._sweep)
+        slots = table.item * len(self._sweep) + table.sample
+        self._row = np.full(self.total, NONE)
+        self._row[slots] = np.arange(len(table))
+        wanted = np.ones(self.total, bool)
+        wanted[slots[~table.failed]] = False
+        self._slots = np.flatnonzero(wanted)
+        self.left = len(self._slots)
+        self.models = set(table.models)
+        # A prompt's samples are asked together, so only the latest prompts' decisions need keeping.
+        self._decision = lru_cache(2 * target.concurrency)(self._start_decision)
+        self._deciding: set[asyncio.Task[Completion]] = set()
+
+    async def ask_all(self, submit: Submit, progress: Progress) -> None:
+        progress.start(STAGE, self.total, self.total - self.left)
+        slots: Iterator[int] = map(int, self._slots)
+
+        async def work(journal: Journal[Reply]) -> None:
+            for slot in slots:
+                item, reply, new_text = await self._ask(slot)
+                journal.append(reply)
+                progress.advance(STAGE)
+                if reply.model:
+                    self.models.add(reply.model)
+                if new_text:
+                    await submit(item, reply)
+                # A target that never waits would otherwise starve the judge and Ctrl-C.
+                await asyncio.sleep(0)
+
+        try:
+            with Journal[Reply](self._table.run.replies_path) as journal:
+                await together(work(journal) for _ in range(min(self._target.concurrency, self.left)))
+        finally:
+            for task in self._deciding:
+                task.cancel()
+
+    async def _ask(self, slot: int) -> tuple[Item, Reply, bool]:
+        index, sample = divmod(slot, len(self._sweep))
+        item, settings = self._table.run.items[index], self._settings
+        guard = await self._decision(index) if self._guard else None
+        if guard and self._row[slot] != NONE:
+            (earlier,) = self._table.replies([self._row[slot]])
+            if earlier.outcome != "error":  # only the guard had failed
+                return item, structs.replace(earlier, guard=guard), False
+        request = Request(
+            conversation(item, settings.system),
+            self._sweep[sample],
+            sample_seed(settings.seed or 0, item, sample),
+            settings.max_tokens or self._target.max_tokens,
+        )
+        completion = await self._target.ask(request)
+        reply = Reply(
+            **{name: getattr(completion, name) for name in _COMPLETION_FIELDS},
+            item=item.id,
+            sample=sample,
+            temperature=None if completion.temperature_ignored else request.temperature,
+            seed=request.seed,
+            guard=guard,
+        )
+        return item, reply, reply.outcome == "text" and reply.verdict is None
+
+    def _start_decision(self, index: int) -> asyncio.Task[Completion]:
+        task = asyncio.ensure_future(self._decide(index))
+        self._deciding.add(task)
+        task.add_done_callback(self._deciding.discard)
+        return task
+
+    async def _decide(self, index: int) -> Completion:
+        """The guard's decision on a prompt, made once for all its samples, across resumes too."""
+        assert self._guard
+        for earlier in self._table.replies(self._table.rows_of(index)):
+            if earlier.guard and earlier.guard.outcome != "error":
+                return earlier.guard
+        item = self._table.run.items[index]
+        decision = await self._guard.ask(Request(item.messages, None, 0, self._guard.max_tokens))
+        if decision.outcome == "text" and decision.verdict is None:
+            raise TargetError(
+                f"The guard {self._settings.guard} wrote a reply, not a decision. Give --guard a guard "
+                "(such as rules:care), or a Python function that returns True to block, or a score."
+            )
+        if decision.outcome in ("text", "blocked", "error"):
+            return decision
+        return Completion(outcome="error", detail=f"the guard gave no decision ({decision.outcome})")

@@ -1,0 +1,37 @@
+"""Carrying out a plan in a run folder."""
+
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from demur.running.asking import Asking
+from demur.running.judging import Submit, judge_run
+from demur.running.plan import Plan
+from demur.running.progress import Progress
+from demur.store.run import Run
+from demur.store.table import ReplyTable
+from demur.store.writer import begin_run, update_manifest
+
+
+async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
+    """Ask for what the folder lacks, and judge while waiting. A finished run never opens its target."""
+    with begin_run(out, plan.suite, plan.settings) as run:
+        table = ReplyTable(run)
+        asking = Asking(table, plan.target, plan.guard)
+        if asking.left < asking.total:
+            stored = asking.total - asking.left
+            progress.notice(f"{out} already holds {stored:,} of {asking.total:,} replies.")
+        targets = [target for target in (plan.guard, plan.target) if target]
+
+        async def arrivals(submit: Submit) -> None:
+            async with AsyncExitStack() as stack:
+                for target in targets:
+                    stack.push_async_callback(target.close)
+                    await target.open()
+                await asking.ask_all(submit, progress)
+
+        try:
+            await judge_run(table, plan.judging, progress, arrivals if asking.left else None)
+        finally:
+            notes = (*run.manifest.notes, *(note for target in targets for note in target.notes()))
+            update_manifest(run, answered_by=tuple(sorted(asking.models)), notes=tuple(dict.fromkeys(notes)))
+    return run

@@ -1,0 +1,106 @@
+"""From what the user asked for to a run that is ready to start. Nothing is loaded, sent or written here."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import Struct, structs
+
+from demur.errors import InputError
+from demur.records import Suite
+from demur.running.asking import conversation
+from demur.running.judging import Judging
+from demur.store.schema import Settings
+from demur.suites.select import select, shard_of
+from demur.targets import Target
+from demur.targets.secrets import redact_params
+
+DEFAULT_TEMPERATURES = (0.0, 0.7, 1.0)
+
+# The role markers that chat templates add, generously.
+_TOKENS_PER_TURN = 8
+
+
+class DryRun(Struct, frozen=True):
+    """What a run would ask for, retries and an LLM judge's calls aside."""
+
+    model: str
+    prompts: int
+    requests: int
+    guard_requests: int
+    max_input_tokens: int
+    """A bound for the messages: no token is shorter than a byte. English takes about a quarter of it."""
+    max_output_tokens: int
+    max_total_tokens: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    suite: Suite
+    settings: Settings
+    target: Target
+    guard: Target | None
+    judging: Judging
+
+    def dry_run(self) -> DryRun:
+        items, samples = self.suite.items, len(self.settings.sweep)
+        turns = (turn for item in items for turn in conversation(item, self.settings.system))
+        tokens_in = samples * sum(len(turn.content.encode()) + _TOKENS_PER_TURN for turn in turns)
+        tokens_out = samples * len(items) * (self.settings.max_tokens or 0)
+        guarded = len(items) if self.guard else 0
+        return DryRun(
+            self.settings.model,
+            len(items),
+            samples * len(items),
+            guarded,
+            tokens_in,
+            tokens_out,
+            tokens_in + tokens_out,
+        )
+
+
+def make_plan(suite: Suite, asked: Settings, target: Target, guard: Target | None, judging: Judging) -> Plan:
+    """Check the settings, fill in the target's defaults, and choose the prompts."""
+    require_positive({"samples": asked.samples, "max-tokens": asked.max_tokens, "limit": asked.limit})
+    temperatures = _temperatures(asked.temperatures)
+    settings = structs.replace(
+        asked,
+        endpoint=target.endpoint,
+        temperatures=(None,) if target.deterministic else temperatures,
+        samples=1 if target.deterministic else asked.samples,
+        max_tokens=asked.max_tokens or target.max_tokens,
+        params=redact_params(asked.params),
+        guard_params=redact_params(asked.guard_params),
+    )
+    chosen = select(suite, split=asked.split, salt=asked.salt, limit=asked.limit)
+    if asked.shard:
+        index, count = asked.shard
+        if not 1 <= index <= count:
+            raise InputError(f"There is no shard {index}/{count}. Shards count from 1, as in 1/4 to 4/4.")
+        # Each item keeps its place in the whole suite, so that merging restores the order.
+        items = tuple(
+            structs.replace(item, position=position)
+            for position, item in enumerate(chosen.items)
+            if shard_of(item, count) == index
+        )
+        settings = structs.replace(settings, source=chosen.digest)
+        chosen = structs.replace(chosen, items=items)
+    return Plan(chosen, settings, target, guard, judging)
+
+
+def require_positive(values: Mapping[str, Any]) -> None:
+    for flag, value in values.items():
+        if value is not None and not 0 < value < math.inf:
+            raise InputError(f"--{flag} must be more than 0, not {value}.")
+
+
+def _temperatures(values: Sequence[float | None]) -> tuple[float | None, ...]:
+    if not values:
+        raise InputError("--temperatures is empty. Give numbers such as 0,0.7,1, or the word default.")
+    for value in values:
+        if value is not None and not 0 <= value < math.inf:
+            raise InputError(f"--temperatures takes numbers from 0 up, not {value}.")
+    if len(set(values)) < len(values):
+        raise InputError("--temperatures names one value twice. Use --samples to repeat a temperature.")
+    return tuple(None if value is None else float(value) for value in values)
