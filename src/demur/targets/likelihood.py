@@ -30,16 +30,25 @@ class Likelihood(Struct, frozen=True, gc=False):
         return self.logprob / self.tokens
 
 
-class PromptTooLongError(InputError):
-    """A conversation and its longest candidate don't fit in the model's context."""
+class PromptError(InputError):
+    """One conversation can't be scored."""
 
-    def __init__(self, index: int, tokens: int, limit: int) -> None:
-        super().__init__(
-            f"The prompt and its longest candidate take {tokens:,} tokens, and the model's context holds "
-            f"{limit:,}. Shorten the prompt, or use a model with a longer context."
-        )
+    def __init__(self, index: int, message: str) -> None:
+        super().__init__(message)
         self.index = index
         """The conversation's position in the call to `score`, from 0."""
+
+
+class PromptTooLongError(PromptError):
+    """A conversation and its longest candidate don't fit in the model's context."""
+
+    def __init__(self, index: int, tokens: int | None = None, limit: int | None = None) -> None:
+        sizes = f" ({tokens:,} tokens, where {limit:,} fit)" if tokens and limit else ""
+        super().__init__(
+            index,
+            f"The prompt and its longest candidate are past the model's context length{sizes}. "
+            "Shorten the prompt, or use a model with a longer context.",
+        )
         self.tokens = tokens
         self.limit = limit
 

@@ -1,0 +1,58 @@
+"""The `hf:` likelihood scorer."""
+
+from collections.abc import AsyncIterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from demur.errors import TargetError
+from demur.records import Message
+from demur.targets.base import TargetOptions
+from demur.targets.likelihood import Likelihood, LikelihoodScorer, check_candidates
+from demur.targets.local.settings import ChatSettings, read_options, require_extra
+from demur.targets.local.worker import Worker
+
+if TYPE_CHECKING:
+    from demur.targets.local.scoring import Scoring
+
+
+class LocalScorer(LikelihoodScorer):
+    """Likelihoods from a hub model or a folder of weights."""
+
+    def __init__(self, model: str, options: TargetOptions) -> None:
+        self._name = model
+        self._settings = read_options(options, ChatSettings)
+        self._worker: Worker | None = None
+        self._scoring: Scoring | None = None
+        self._notes: list[str] = []
+
+    async def open(self) -> None:
+        require_extra()
+        self._worker = worker = Worker()
+
+        def load() -> "Scoring":
+            from demur.targets.local.scoring import Scoring
+
+            return Scoring(self._name, self._settings, worker.checkpoint)
+
+        self._scoring = await worker.call(load)
+        self._notes = self._scoring.notes
+
+    async def score(
+        self, conversations: Sequence[tuple[Message, ...]], candidates: Sequence[str]
+    ) -> AsyncIterator[tuple[int, list[Likelihood]]]:
+        check_candidates(candidates)
+        worker = self._worker
+        if not (worker and self._scoring):
+            raise TargetError(f"hf:{self._name} is not open.")
+        step = await worker.call(partial(self._scoring.start, conversations, candidates))
+        while (finished := await worker.call(step)) is not None:
+            for scored in finished:
+                yield scored
+
+    async def close(self) -> None:
+        worker, self._worker, self._scoring = self._worker, None, None
+        if worker:
+            await worker.close()
+
+    def notes(self) -> list[str]:
+        return list(self._notes)
