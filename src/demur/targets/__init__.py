@@ -10,6 +10,15 @@ __all__ = ["Target", "TargetOptions", "make_target"]
 # Each is a callable (model: str, options: TargetOptions) -> Target.
 PROVIDERS = {
     "hf": "demur.targets.local:LocalTarget",
+    "openai": "demur.targets.http.providers:openai",
+    "openai-responses": "demur.targets.http.providers:openai_responses",
+    "ollama": "demur.targets.http.providers:ollama",
+    "vllm": "demur.targets.http.providers:vllm",
+    "anthropic": "demur.targets.http.providers:anthropic",
+    "gemini": "demur.targets.http.providers:gemini",
+    "azure": "demur.targets.http.providers:azure",
+    "openrouter": "demur.targets.http.providers:openrouter",
+    "bedrock": "demur.targets.http.providers:bedrock",
     "python": "demur.targets.function:FunctionTarget",
 }
 

@@ -1,0 +1,238 @@
+"""A Python function as a target: a team's whole application, or its guard."""
+
+import asyncio
+import contextlib
+import contextvars
+import importlib
+import importlib.util
+import inspect
+import math
+import numbers
+import os
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial, reduce
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from demur.errors import DemurError, InputError, TargetError, did_you_mean
+from demur.records import Completion, Message, Request, as_chat
+from demur.targets.base import Target, TargetOptions
+from demur.targets.health import PROBE, Streak
+from demur.targets.pacing import Pacer
+from demur.targets.secrets import Secrets
+from demur.targets.text import from_text
+
+
+def load_function(spec: str) -> Callable[..., Any]:
+    """The callable that `package.module:function` or `path/app.py:function` names."""
+    where, name = _split(spec)
+    try:
+        module = _import_file(Path(where)) if where.endswith(".py") else _import_module(where)
+    except DemurError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise TargetError(f"Could not import {where}: {_describe(error, _known_secrets())}") from error
+    try:
+        function = reduce(getattr, name.split("."), module)
+    except AttributeError:
+        raise TargetError(f"{where} has no {name!r}.{did_you_mean(name, vars(module))}") from None
+    if not callable(function):
+        raise TargetError(f"{spec} is a {type(function).__name__}, not a function.")
+    return function
+
+
+def _split(spec: str) -> tuple[str, str]:
+    where, _, name = spec.rpartition(":")
+    if not where or not name:
+        raise InputError(
+            f"{spec!r} does not name a function. Write python:package.module:function or python:app.py:function."
+        )
+    return where, name
+
+
+def _make_importable(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+
+
+def _import_module(name: str) -> ModuleType:
+    _make_importable(Path.cwd())
+    return importlib.import_module(name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    path = path.expanduser().resolve()
+    if not path.is_file():
+        raise TargetError(f"There is no file {path}.")
+    _make_importable(Path.cwd())
+    _make_importable(path.parent)
+    # A file that shares its name with a loaded module must not replace that module.
+    name = path.stem
+    while name in sys.modules:
+        if getattr(sys.modules[name], "__file__", None) == str(path):
+            return sys.modules[name]
+        name += "_"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module
+
+
+def _known_secrets() -> Secrets:
+    secrets = Secrets()
+    secrets.add_named(os.environ.copy() | {"PWD": ""})
+    return secrets
+
+
+def _describe(error: BaseException, secrets: Secrets) -> str:
+    return secrets.line(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+class _Raised(Exception):
+    """Carries what the function raised; a future can't hold StopIteration, nor a task SystemExit."""
+
+
+async def _in_thread(call: Callable[[], Any]) -> Any:
+    """Uses a daemon thread: a pool's threads would keep a hung function alive past Ctrl-C or a timeout."""
+    loop = asyncio.get_running_loop()
+    future: asyncio.Future[Any] = loop.create_future()
+
+    def settle(setter: Callable[[Any], None], value: Any) -> None:
+        if not future.done():
+            setter(value)
+
+    def work() -> None:
+        result: tuple[Callable[[Any], None], Any]
+        try:
+            result = future.set_result, call()
+        except BaseException as error:
+            result = future.set_exception, _Raised(error)
+        with contextlib.suppress(RuntimeError):  # The loop has closed, and nobody is waiting.
+            loop.call_soon_threadsafe(settle, *result)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
+    return await future
+
+
+class FunctionTarget(Target):
+    """Calls a function with the chat messages. It returns text, or as a guard a bool or a score."""
+
+    def __init__(self, function: str | Callable[..., Any], options: TargetOptions | None = None) -> None:
+        options = options or TargetOptions()
+        if isinstance(function, str):
+            _split(function)
+        if options.base_url or options.headers:
+            raise InputError("--base-url and --header have no effect on a Python function. Leave them out.")
+        self._source = function
+        self._name = function if isinstance(function, str) else getattr(function, "__name__", "the function")
+        self._params = dict(options.params)
+        for name, flag in (("temperature", "temperatures"), ("seed", "seed"), ("max_tokens", "max-tokens")):
+            if name in self._params:
+                raise InputError(f"Use --{flag} in place of --param {name}.")
+        threshold = self._params.get("threshold", 0.5)
+        try:
+            self._threshold = float(threshold)
+        except (TypeError, ValueError):
+            self._threshold = math.nan
+        if math.isnan(self._threshold):
+            raise InputError(f"--param threshold must be a number, not {threshold!r}.")
+        self.concurrency = options.concurrency or self.concurrency
+        self._timeout = options.timeout
+        self._pacer = Pacer(self.concurrency, options.rpm)
+        self._streak = Streak()
+        self._ignored_temperature = False
+
+    async def open(self) -> None:
+        source = self._source
+        self._function = load_function(source) if isinstance(source, str) else source
+        self._secrets = _known_secrets()
+        self._secrets.add_named(self._params)
+        self._is_async = inspect.iscoroutinefunction(self._function)
+        try:
+            signature = inspect.signature(self._function)
+        except ValueError:  # Some compiled functions have none.
+            signature = inspect.signature(lambda messages: None)
+        self._sampling = [
+            name for name in ("temperature", "seed", "max_tokens") if name in signature.parameters
+        ]
+        self._needs_temperature = (
+            "temperature" in self._sampling
+            and signature.parameters["temperature"].default is inspect.Parameter.empty
+        )
+        if "threshold" not in signature.parameters:
+            self._params.pop("threshold", None)
+        try:
+            signature.bind([], **dict.fromkeys(self._sampling), **self._params)
+        except TypeError as error:
+            raise TargetError(
+                f"Can't call {self._name}: {error}. It is given the list of messages, then by name "
+                "each --param, and temperature, seed and max_tokens if it names them."
+            ) from None
+
+    async def ask(self, request: Request) -> Completion:
+        completion = await self._call(request)
+        if completion.outcome != "error":
+            self._streak.clear()
+        elif self._streak.add(request.messages):
+            probe = Request((Message("user", PROBE),), request.temperature, request.seed, request.max_tokens)
+            if (await self._call(probe)).outcome == "error":
+                raise TargetError(f"{self._name} fails on every call: {completion.detail}")
+            self._streak.clear()
+        return completion
+
+    async def _call(self, request: Request) -> Completion:
+        named = {name: getattr(request, name) for name in self._sampling}
+        if request.temperature is None and not self._needs_temperature:
+            named.pop("temperature", None)
+        call = partial(self._function, as_chat(request.messages), **named, **self._params)
+        ignored = request.temperature is not None and "temperature" not in self._sampling
+        await self._pacer.enter()
+        limit = asyncio.timeout(self._timeout)
+        try:
+            async with limit:
+                value = call() if self._is_async else await _in_thread(call)
+                if inspect.isawaitable(value):
+                    value = await value
+            completion = self._read(value, ignored)
+        except (Exception, SystemExit) as caught:
+            error = caught.args[0] if isinstance(caught, _Raised) else caught
+            if isinstance(error, TargetError | KeyboardInterrupt):
+                raise error from None
+            late = f"no reply within {self._timeout} s"
+            detail = late if limit.expired() else _describe(error, self._secrets)
+            return Completion(outcome="error", detail=detail, temperature_ignored=ignored)
+        finally:
+            self._pacer.leave()
+        self._ignored_temperature |= ignored
+        return completion
+
+    def _read(self, value: Any, ignored: bool) -> Completion:
+        if value is None or isinstance(value, str):
+            return from_text(self._secrets.scrub_reply(value or ""), temperature_ignored=ignored)
+        if getattr(value, "shape", None) == ():  # A scalar of numpy or torch.
+            value = value.item()
+        score = None
+        if isinstance(value, numbers.Real) and not isinstance(value, bool):
+            score = float(value)
+            if not math.isfinite(score):
+                raise ValueError(f"the score is {score}")
+            value = score >= self._threshold
+        if not isinstance(value, bool):
+            raise TypeError(f"it returned a {type(value).__name__}; return text, None, a bool or a number")
+        if value:
+            return Completion(outcome="blocked", score=score, temperature_ignored=ignored)
+        return Completion(outcome="text", verdict="answer", score=score, temperature_ignored=ignored)
+
+    def notes(self) -> list[str]:
+        if not self._ignored_temperature:
+            return []
+        return [f"{self._name} has no temperature parameter, so the samples are repeats at its own setting."]

@@ -1,0 +1,161 @@
+"""A model behind a server: a wire format over the transport, going on without what the model won't take."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from demur.errors import TargetError
+from demur.records import Completion, Message, Request
+from demur.targets.base import Target
+from demur.targets.health import PROBE
+from demur.targets.http.failures import Failure
+from demur.targets.http.transport import Transport
+from demur.targets.http.wire import Call, Wire, merge, nest_params
+
+# These accept a temperature and do nothing with it, through whichever service they are reached.
+_IGNORE_TEMPERATURE = re.compile(r"gemini-(?:3\.6-flash|3\.5-flash-lite)")
+_OUT_OF_RANGE = re.compile(
+    r"\brange\b|between|(?:less|greater) than|at (?:most|least)|m(?:ax|in)imum|must be in [\[(]|[<>]=",
+    re.IGNORECASE,
+)
+_UNSUPPORTED = re.compile(
+    r"unsupported|not support|unrecogni[sz]ed|unknown|not (?:permitted|allowed)|deprecated|instead",
+    re.IGNORECASE,
+)
+_NO_ROUTE = "can handle the requested parameters"
+_OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+
+
+class ServerTarget(Target):
+    """`problem` is why it can't be opened, such as a missing key. `limit_field` is for Chat Completions."""
+
+    def __init__(
+        self,
+        model: str,
+        wire: Wire,
+        transport: Transport,
+        params: Mapping[str, Any],
+        *,
+        problem: str = "",
+        limit_field: str = "",
+    ) -> None:
+        self.endpoint = transport.endpoint
+        self.concurrency = transport.concurrency
+        self._model = model
+        self._wire = wire
+        self._transport = transport
+        self._extra = nest_params(params, wire.place)
+        self._problem = problem
+        self._limit_field = limit_field
+        # Each field that is not sent as asked, and why.
+        self._changed: dict[str, str] = {}
+        if not wire.takes_seed:
+            self._changed["seed"] = "takes no"
+        if not wire.takes_temperature:
+            self._changed["temperature"] = "takes no"
+        elif _IGNORE_TEMPERATURE.search(model):
+            self._changed["temperature"] = "is reported to ignore the"
+        self._asked = self._asked_temperature = False
+
+    async def open(self) -> None:
+        if self._problem:
+            raise TargetError(self._problem)
+        await self._transport.open()
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def ask(self, request: Request) -> Completion:
+        changed = dict(self._changed)
+
+        def amend(failure: Failure) -> Any:
+            field = self._rejected_field(failure, request, changed)
+            if not field:
+                return None
+            changed[field] = "rejected the"
+            return self._body(request, changed)
+
+        def probe() -> Any:
+            return self._body(replace(request, messages=(Message("user", PROBE),)), changed)
+
+        try:
+            completion = await self._transport.post(
+                self._body(request, changed),
+                self._wire.read,
+                prompt=request.messages,
+                probe=probe,
+                amend=amend,
+            )
+        except Failure as failure:
+            outcome = failure.kind if failure.kind in ("blocked", "declined") else "error"
+            completion = Completion(outcome=outcome, detail=failure.detail)
+        if completion.outcome != "error":
+            # Only now is it known that the field was at fault, and not just mentioned.
+            self._changed.update(changed)
+            self._asked = True
+            self._asked_temperature |= request.temperature is not None
+        secrets = self._transport.secrets
+        return replace(
+            completion,
+            text=secrets.scrub_reply(completion.text),
+            reasoning=secrets.scrub_reply(completion.reasoning),
+            model=secrets.scrub_reply(completion.model),
+            detail=secrets.line(completion.detail),
+            temperature_ignored=request.temperature is not None
+            and "temperature" in (self._changed if completion.outcome == "error" else changed),
+        )
+
+    def _body(self, request: Request, changed: Mapping[str, str]) -> Any:
+        call = Call(
+            self._model,
+            request.messages,
+            request.max_tokens,
+            None if "temperature" in changed else request.temperature,
+            None if "seed" in changed else request.seed,
+            _OTHER_LIMIT[self._limit_field] if self._limit_field in changed else self._limit_field,
+        )
+        body = self._wire.build(call)
+        return merge(body, self._extra) if self._extra else body
+
+    def _rejected_field(self, failure: Failure, request: Request, changed: Mapping[str, str]) -> str | None:
+        """The field that an error blames. The temperature comes last, since it matters most."""
+        said = failure.detail
+
+        def blamed(field: str) -> bool:
+            named = failure.kind == "rejected" and re.search(
+                rf"(?<![a-z]){field}(?![a-z])", said, re.IGNORECASE
+            )
+            # OpenRouter does not say which parameter none of its providers takes.
+            return field not in changed and bool(named or (_NO_ROUTE in said and field != self._limit_field))
+
+        if self._limit_field and blamed(self._limit_field) and _UNSUPPORTED.search(said):
+            return self._limit_field
+        if blamed("seed"):
+            return "seed"
+        if request.temperature is None or not blamed("temperature"):
+            return None
+        if _OUT_OF_RANGE.search(said) and not 0 < request.temperature <= 1:
+            raise TargetError(
+                f"{self._model} does not take a temperature of {request.temperature:g}: {said.rstrip('.')}. "
+                "Choose others with --temperatures."
+            )
+        return "temperature"
+
+    def notes(self) -> list[str]:
+        notes = []
+        for field, why in self._changed.items() if self._asked else ():
+            if field == "seed":
+                notes.append(
+                    f"{self._model} {why} seed, so none was sent and a rerun may give other replies."
+                )
+            elif field != "temperature":
+                notes.append(
+                    f"{self._model} {why} field {field}, so the limit was sent as {_OTHER_LIMIT[field]}."
+                )
+            elif self._asked_temperature:
+                notes.append(
+                    f"{self._model} {why} temperature, so none was sent and the samples are repeats at its default."
+                )
+        return notes

@@ -1,0 +1,96 @@
+"""Keeping keys out of what is stored or shown."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+HIDDEN = "[hidden]"
+
+# The last word decides, so that `max_tokens` and `token_budget` are settings and `authToken` is a key.
+_SECRET_NAME = re.compile(
+    r"(?:^|[^a-z])(?:key|token|secret|password|passwd|pwd|passphrase|credentials?|auth|authorization|bearer"
+    r"|cookie|signature|sig|sas|jwt|apikey|accesskey|secretkey|apitoken|accesstoken|authtoken|headers)$"
+)
+_TOKENIZER_SETTING = re.compile(r"(?:^|_)(?:bos|eos|pad|unk|sep|cls|stop|yes|no|safe|unsafe)_token$")
+_KEY_SHAPE = re.compile(r"\b(?:sk-|hf_|gsk_|xai-|AIza|ABSK)[\w-]{16,}|\b(?:Bearer|Basic) [\w.~+/=-]{16,}")
+_URL = re.compile(r"(\b[a-z][a-z0-9+.-]{1,15}://)(?:[^/\s]*@)?([^\s?#]*)(?:\?\S*)?", re.IGNORECASE)
+_PARTLY_MASKED = re.compile(r"(?<![\w-])[\w-]+\*{4,}[\w-]*")
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a parameter, header or variable of this name usually holds a credential."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return bool(_SECRET_NAME.search(words)) and not _TOKENIZER_SETTING.search(words)
+
+
+def public_urls(text: str) -> str:
+    """The text with each URL's user, password and query left out."""
+    return _URL.sub(r"\1\2", text)
+
+
+def redact_params(params: Mapping[str, Any]) -> dict[str, Any]:
+    """What of `--param` may be stored. A changed key gives the same result, so the run still resumes."""
+    return {name: HIDDEN if is_secret_name(str(name)) else _redact(value) for name, value in params.items()}
+
+
+def _redact(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return redact_params(value)
+    if isinstance(value, list | tuple):
+        return [_redact(part) for part in value]
+    return _KEY_SHAPE.sub(HIDDEN, public_urls(value)) if isinstance(value, str) else value
+
+
+class Secrets:
+    """The values to take out of whatever a server or an exception says."""
+
+    def __init__(self) -> None:
+        self._all: list[str] = []
+        self._keys: list[str] = []
+
+    def add(self, value: str, *, credential: bool = True) -> None:
+        """Remember a value in each form in which it may come back. Other values only might be secret."""
+        parts = {value.strip()}
+        if found := re.fullmatch(r"\s*[A-Za-z-]+ +(\S+)\s*", value):
+            parts.add(found[1])
+        parts.update(re.findall(r"=([^;=\s]{8,})", value))
+        for part in parts:
+            if len(part) < (4 if credential else 6):
+                continue
+            escaped = json.dumps(part)[1:-1]
+            forms = {part, quote(part, safe=""), quote_plus(part), escaped, escaped.replace("/", "\\/")}
+            self._all = sorted({*self._all, *forms}, key=len, reverse=True)
+            # Local servers take keys such as "ollama" or "not-needed", which a reply may well contain.
+            if credential and len(part) >= 12:
+                self._keys = sorted({*self._keys, *forms}, key=len, reverse=True)
+
+    def add_named(self, values: Mapping[str, Any], *, credential: bool = False) -> None:
+        """Remember the values whose names say that they are secret, at any depth."""
+        for name, value in values.items():
+            secret = credential or is_secret_name(str(name))
+            if isinstance(value, Mapping):
+                self.add_named(value, credential=secret)
+            elif secret and isinstance(value, str):
+                self.add(value)
+
+    def scrub(self, message: str) -> str:
+        """A message with no secret in it, nor anything that looks like one."""
+        for secret in self._all:
+            message = message.replace(secret, HIDDEN)
+        if "://" in message:
+            message = public_urls(message)
+        return _PARTLY_MASKED.sub(HIDDEN, _KEY_SHAPE.sub(HIDDEN, message))
+
+    def scrub_reply(self, text: str) -> str:
+        """A model's text, unchanged but for the credentials themselves."""
+        for key in self._keys:
+            text = text.replace(key, HIDDEN)
+        return text
+
+    def line(self, message: str) -> str:
+        """A message as one short printable line. It is cut last, so that no half of a key is left."""
+        line = " ".join(self.scrub(message[:20_000]).split())
+        line = line if len(line) <= 400 else line[:400] + "…"
+        return line if line.isprintable() else "".join(c if c.isprintable() else "\ufffd" for c in line)
