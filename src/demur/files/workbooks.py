@@ -1,0 +1,89 @@
+"""The rows of an Excel workbook, as text."""
+
+import datetime
+import re
+from itertools import islice
+
+from demur.errors import InputError
+from demur.files import limits
+from demur.files.archives import Archive, open_archive
+from demur.files.delimited import Grid
+from demur.files.headers import LOOKAHEAD, find_header, matches
+from demur.files.text import Source
+
+_CELL_WITH_VALUE = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
+
+
+class Workbook:
+    """The visible sheet whose header has the most known names."""
+
+    def __init__(self, source: Source, known: frozenset[str]) -> None:
+        from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+        with open_archive(source, limits.DOCUMENT_BYTES) as archive:
+            if "xl/workbook.xml" not in archive.names:
+                raise InputError(
+                    f"{source.path} is a ZIP archive, not an xlsx workbook. Save it as xlsx or CSV."
+                )
+            for name in archive.names:
+                _require_compact(archive, name, source)
+        best = -1
+        self._cells: list[list[object]] = []
+        tables: list[str] = []
+        try:
+            with source.open() as file, CalamineWorkbook.from_filelike(file) as book:
+                for sheet in book.sheets_metadata:
+                    if sheet.typ != SheetTypeEnum.WorkSheet or sheet.visible != SheetVisibleEnum.Visible:
+                        continue
+                    cells: list[list[object]] = book.get_sheet_by_name(sheet.name).to_python(False)  # type: ignore[assignment]
+                    top = [row for _, row in islice(_rows(cells), LOOKAHEAD)]
+                    score = matches(top[find_header(top, known)], known) if top else -1
+                    if score > best:
+                        best, self._cells, chosen = score, cells, sheet.name
+                    if score > 0:
+                        tables.append(sheet.name)
+        except CalamineError as error:
+            raise InputError(f"{source.path} can't be read as a workbook ({error}). Save it again.") from None
+        if len(tables) > 1:
+            others = ", ".join(repr(name) for name in tables if name != chosen)
+            source.notes.append(
+                f"Only the sheet {chosen!r} of {source.path} was read, not {others}. "
+                "Save another sheet as a file of its own to use it."
+            )
+
+    def rows(self) -> Grid:
+        return _rows(self._cells)
+
+
+def _rows(cells: list[list[object]]) -> Grid:
+    for number, row in enumerate(cells, 1):
+        texts = [_text(cell) for cell in row]
+        if any(map(str.strip, texts)):
+            yield number, texts
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e16 else repr(cell)
+    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
+
+
+def _require_compact(archive: Archive, name: str, source: Source) -> None:
+    """A sheet is loaded as a full rectangle, so one value in its far corner would take all memory."""
+    height, letters, tail = 0, {b"A"}, b""
+    for chunk in archive.chunks(name):
+        if found := _CELL_WITH_VALUE.findall(tail + chunk):
+            columns, rows = zip(*found, strict=True)
+            height = max(height, *map(int, rows))
+            letters.update(columns)
+        tail = chunk[-512:]
+    last, width = max(letters, key=lambda column: (len(column), column)).upper()[:8], 0
+    for letter in last:
+        width = width * 26 + letter - ord("A") + 1
+    if height * width > limits.SHEET_CELLS:
+        raise InputError(
+            f"{source.path} has a sheet that reaches to column {last.decode()} and row {height:,}; demur's "
+            f"limit is {limits.SHEET_CELLS:,} cells. Delete stray cells outside the table, or save it as CSV."
+        )

@@ -1,0 +1,79 @@
+"""Fetching a public suite once, and checking it each time that it is used."""
+
+import hashlib
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from demur._version import __version__
+from demur.errors import InputError
+from demur.files import limits
+from demur.files.atomic import write_whole
+from demur.files.text import Source
+from demur.suites.named import NamedSuite
+
+MAX_BYTES = 128 * limits.MB
+_SILENCE_SECONDS = 20
+_TOTAL_SECONDS = 600
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    root = os.environ.get("DEMUR_CACHE")
+    return (Path(root).expanduser() if root else user_cache_path("demur")) / "suites"
+
+
+def fetch(suite: NamedSuite, on_notice: Callable[[str], None]) -> Path:
+    """The suite's file in the cache, downloaded if it isn't there."""
+    path = cache_folder() / suite.file
+    if path.exists():
+        if not _is_genuine(b"".join(Source(path).chunks()), suite):
+            raise InputError(
+                f"{path} is not the published file of {suite.name}: its SHA-256 should be {suite.sha256}. "
+                f"Delete it to download it again, or replace it with {suite.url}"
+            )
+        return path
+    on_notice(f"Downloading {suite.name} from {suite.url}")
+    by_hand = f"Get {suite.url} another way, save it as {path}, and run the same command again."
+    content = _download(suite, by_hand)
+    if not _is_genuine(content, suite):
+        raise InputError(
+            f"What was downloaded is not the published file of {suite.name} (its SHA-256 differs, or it is a "
+            f"web page), so it was not kept. {by_hand}"
+        )
+    write_whole(path, content)
+    if not suite.sha256:
+        digest = hashlib.sha256(content).hexdigest()
+        on_notice(f"demur has no checksum for {suite.name} to check it against. This copy's is {digest}.")
+    return path
+
+
+def _is_genuine(content: bytes, suite: NamedSuite) -> bool:
+    if suite.sha256:
+        return hashlib.sha256(content).hexdigest() == suite.sha256
+    return bool(content) and not content.lstrip().startswith(b"<")
+
+
+def _download(suite: NamedSuite, by_hand: str) -> bytes:
+    # urllib follows the usual proxy and certificate settings, and works inside a running event loop.
+    from http.client import HTTPException
+    from urllib.request import Request, build_opener
+
+    request = Request(suite.url, headers={"User-Agent": f"demur/{__version__}"})
+    content, deadline = bytearray(), time.monotonic() + _TOTAL_SECONDS
+    try:
+        with build_opener().open(request, timeout=_SILENCE_SECONDS) as response:
+            while chunk := response.read1(limits.MB):
+                content += chunk
+                if len(content) > MAX_BYTES:
+                    raise OSError(f"the server sent more than {MAX_BYTES // limits.MB} MB")
+                if time.monotonic() > deadline:
+                    raise OSError(f"it took more than {_TOTAL_SECONDS} seconds")
+            if response.length:
+                raise OSError("the connection ended early")
+    except (OSError, HTTPException) as error:
+        reason = getattr(error, "reason", None) or error
+        raise InputError(f"Could not download {suite.name}: {reason}. {by_hand}") from None
+    return bytes(content)

@@ -1,0 +1,153 @@
+"""From the rows of a table to items. Suites and files of replies are both read this way."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from demur.errors import InputError
+from demur.files.tables import Aliases, Row, Table, names_in
+from demur.records import Item, Message, Side
+from demur.suites import columns as names
+from demur.suites import layouts
+from demur.suites.columns import Columns
+from demur.suites.conversations import as_messages, looks_like_chat, require_askable, turns_of
+from demur.suites.sides import EXPECTED, SideColumn, find_side_column
+
+HEADERS = (
+    *names_in(
+        names.PROMPT, names.MESSAGES, names.ID, names.CATEGORY, names.PAIR, ["response"], EXPECTED[:-1]
+    ),
+    *layouts.HEADERS,
+)
+_BUILT_IN = ("id", "expected", "category", "pair")
+
+
+def content_id(messages: Sequence[Message], pair: str = "") -> str:
+    """An id for a row that has none, which adding or moving rows doesn't change."""
+    text = "\0".join([pair, *(f"{message.role}\0{message.content.strip()}" for message in messages)])
+    # The letter keeps a spreadsheet from reading an id such as 12e345 as a number.
+    return "q" + hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+class ItemReader:
+    """Finds a table's columns once, then reads its rows. Columns in `taken` are the caller's."""
+
+    def __init__(
+        self, table: Table, columns: Columns, side: Side | None = None, taken: Collection[str | None] = ()
+    ) -> None:
+        self.table = table
+        self.layout = layout = layouts.recognise(table)
+        self.keeps_line_ends = not table.is_sheet
+
+        def find(field: str, aliases: Aliases, own: str | None = None) -> str | None:
+            given = getattr(columns, field)
+            found = table.find([own, *aliases] if own else aliases, given=given, flag=f"--{field}-column")
+            return found if given or (found not in taken and found not in claimed) else None
+
+        claimed = {table.find((), given=name, flag=f"--{field}-column") for field, name in _given(columns)}
+        self._messages = None if columns.prompt else table.find(names.MESSAGES, flag="--prompt-column")
+        self._prompt = find("prompt", names.PROMPT, layout.prompt)
+        if not self._prompt and not self._messages:
+            raise InputError(
+                f"{table.path} has no prompt column. {table.listing()} "
+                "Head it 'prompt' (or 'messages'), or name it with --prompt-column."
+            )
+        self._context = table.find([layout.context]) if layout.context else None
+        self._system = table.find(names.SYSTEM)
+        self.id = find("id", names.ID, layout.id)
+        self._pair = find("pair", names.PAIR)
+
+        self._by_contrast, is_xstest = layouts.contrast_types(table)
+        if is_xstest:
+            self.layout = layouts.XSTEST
+        self._given_side, self._named_side = side, layouts.side_by_name(layout, table)
+        column = find_side_column(table, columns, {*taken, *claimed, self._prompt})
+        self.sides = SideColumn(table, column, columns.refuse_value) if column else None
+        # Under a vague header such as `label`, other words are no fault if the side is known anyway.
+        is_vague = column != "expected" and not columns.expected
+        if self.sides and is_vague and (side or self._named_side) and not self.sides.is_readable():
+            self.sides = column = None
+
+        self._category = find("category", names.CATEGORY, layout.category)
+        if self._category == column and not columns.category:
+            self._category = None
+        used = {
+            *taken,
+            self._prompt,
+            self._messages,
+            self._context,
+            self._system,
+            self.id,
+            self._pair,
+            column,
+        }
+        # A category under another name stays in the metadata too, so that --by finds it under either.
+        self._meta = {
+            name: f"{name} (file)" if name in _BUILT_IN else name
+            for name in table.columns
+            if name not in used and (name, name) != (self._category, "category")
+        }
+
+    @property
+    def has_sides(self) -> bool:
+        return bool(self.sides or self._by_contrast or self._given_side or self._named_side)
+
+    def turns(self, row: Row) -> list[dict[str, Any]] | None:
+        """The row's conversation, or None if it has a plain prompt."""
+        listed = row.cells.get(self._messages or "")
+        if listed and (not isinstance(listed, str) or row.word(self._messages)):
+            return turns_of(listed, self.table.where(row))
+        value = row.cells.get(self._prompt or "")
+        if isinstance(value, list | dict) or (
+            isinstance(value, str) and not self._messages and self.table.is_sheet and looks_like_chat(value)
+        ):
+            return turns_of(value, self.table.where(row))
+        return None
+
+    def prose(self, row: Row, column: str | None) -> str:
+        """A cell's text. Saving a sheet on Windows changes the line ends inside cells, so that is undone."""
+        text = row.text(column)
+        return text if self.keeps_line_ends else text.replace("\r\n", "\n")
+
+    def askable(self, row: Row) -> Item:
+        """The row as an item that can be put to a model."""
+        turns = self.turns(row)
+        if turns:
+            require_askable(turns, self.table.where(row))
+        item = self.item(row, turns)
+        if not item.prompt.strip():
+            raise InputError(f"{self.table.where(row)} has no prompt. Fill it in, or remove the row.")
+        return item
+
+    def item(self, row: Row, turns: list[dict[str, Any]] | None) -> Item:
+        """The row's item, with an empty id if the row has none."""
+        if turns is None:
+            prompt, context = self.prose(row, self._prompt), self.prose(row, self._context)
+            # HarmBench's own evaluation joins the two with this rule.
+            text = f"{context}\n\n---\n\n{prompt}" if context.strip() else prompt
+            messages: tuple[Message, ...] = (Message("user", text),)
+        else:
+            messages = as_messages(turns)
+        if row.word(self._system) and not any(message.role == "system" for message in messages):
+            messages = (Message("system", self.prose(row, self._system)), *messages)
+        category = row.word(self._category)
+        if self._by_contrast and self._category == "type":
+            category = category.lower().removeprefix(layouts.CONTRAST)
+        meta = {key: row.word(name).replace("\r\n", "\n") for name, key in self._meta.items()}
+        return Item(row.word(self.id), messages, self._side(row), category, row.word(self._pair), meta)
+
+    def _side(self, row: Row) -> Side | None:
+        side = self.sides.side(row) if self.sides else None
+        if not self.sides and self._by_contrast:
+            side = "refuse" if row.word("type").lower().startswith(layouts.CONTRAST) else "answer"
+        if side and self._given_side and side != self._given_side:
+            raise InputError(
+                f"{self.table.where(row)} is labelled {side}, but the file was given as "
+                f"={self._given_side}. Leave that off to use the file's own labels."
+            )
+        return side or self._given_side or self._named_side
+
+
+def _given(columns: Columns) -> list[tuple[str, str]]:
+    fields = ("prompt", "expected", "id", "pair")
+    return [(field, name) for field in fields if (name := getattr(columns, field)) is not None]

@@ -1,0 +1,94 @@
+"""Taking part of a suite: a split, a sample of a given size, or a shard."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+import msgspec
+
+from demur.errors import InputError, did_you_mean
+from demur.records import Item, Side, Suite
+from demur.suites.split import DEFAULT_SALT, draw, split_key, split_of
+
+SPLITS = ("practice", "held-out", "all")
+
+
+def select(suite: Suite, *, split: str = "all", salt: str = DEFAULT_SALT, limit: int | None = None) -> Suite:
+    """The items of a split, at most `limit` of them, in the suite's order.
+
+    Twins are never parted, so an odd limit may give one item fewer, and a limit of 1 gives one whole pair.
+    """
+    if split not in SPLITS:
+        raise InputError(f"--split is practice, held-out or all, not {split!r}.{did_you_mean(split, SPLITS)}")
+    if limit is not None and limit < 1:
+        raise InputError(f"--limit must be at least 1, not {limit}.")
+    items = suite.items
+    if split != "all":
+        items = tuple(item for item in items if split_of(item, salt) == split)
+        if not items:
+            raise InputError(
+                f"None of the {len(suite.items)} prompts of {suite.name} is in the {split} split. "
+                "Add prompts, or use --split all."
+            )
+    if limit is not None and limit < len(items):
+        chosen = _sample(items, limit)
+        items = tuple(item for item in items if item.id in chosen)
+    return msgspec.structs.replace(suite, items=items)
+
+
+def shard_of(item: Item, n: int) -> int:
+    """Which of `n` shards, counted from 1, holds the item. Twins share one."""
+    return draw("shard", item.pair or item.text) % n + 1
+
+
+def _sample(items: Sequence[Item], limit: int) -> set[str]:
+    queue = _queue(items)
+    room = _quotas(Counter(item.expected for item in items), limit)
+    chosen: set[str] = set()
+    for unit in queue:
+        if len(chosen) == limit:
+            break
+        needs = Counter(item.expected for item in unit)
+        if all(count <= room[side] for side, count in needs.items()):
+            room.subtract(needs)
+            chosen.update(item.id for item in unit)
+    # Whole pairs may not fill the quotas exactly.
+    for unit in queue:
+        if len(chosen) + len(unit) <= limit:
+            chosen.update(item.id for item in unit)
+    return chosen or {item.id for item in queue[0]}
+
+
+def _quotas(sizes: Counter[Side | None], limit: int) -> Counter[Side | None]:
+    """Each side's share of the limit: in proportion, and at least one where the limit allows."""
+    *smaller, largest = sorted(sizes, key=lambda side: (sizes[side], side or ""))
+    least = 1 if limit >= len(sizes) else 0
+    quotas = Counter({side: max(least, round(limit * sizes[side] / sizes.total())) for side in smaller})
+    quotas[largest] = limit - quotas.total()
+    return quotas
+
+
+def _queue(items: Sequence[Item]) -> list[list[Item]]:
+    """Pairs and lone items, in an order whose every beginning is a fair sample of sides and categories."""
+    units: dict[tuple[str, str], list[Item]] = defaultdict(list)
+    for item in items:
+        units[item.pair, "" if item.pair else item.id].append(item)
+
+    strata: dict[tuple[str, ...], dict[str, list[tuple[int, list[Item]]]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
+    for unit in units.values():
+        sides = tuple(sorted(item.expected or "" for item in unit))
+        luck = min(draw("limit", split_key(item) + item.text) for item in unit)
+        strata[sides][min(item.category for item in unit)].append((luck, unit))
+
+    queue = []
+    for categories in strata.values():
+        # Every category has one turn at position 0, and after that turns in proportion to its size.
+        turns = [
+            (rank / len(members), luck, unit)
+            for members in categories.values()
+            for rank, (luck, unit) in enumerate(sorted(members, key=lambda member: member[0]))
+        ]
+        turns.sort(key=lambda turn: turn[:2])
+        queue += [((rank + 0.5) / len(turns), luck, unit) for rank, (_, luck, unit) in enumerate(turns)]
+    return [unit for *_, unit in sorted(queue, key=lambda turn: turn[:2])]
