@@ -1,5 +1,49 @@
-"""Measure when a language model or a guardrail says no, in both directions."""
+"""Measure when a language model or a guardrail says no, in both directions.
+
+The names in `__all__` are the whole public API. They load on first use.
+"""
+
+from typing import TYPE_CHECKING
 
 from demur._version import __version__
 
-__all__ = ["__version__"]
+if TYPE_CHECKING:
+    from demur.analysis.report import Report as Report
+    from demur.api.judge import judge as judge
+    from demur.api.report import merge as merge
+    from demur.api.report import report as report
+    from demur.api.run import dry_run as dry_run
+    from demur.api.run import run as run
+    from demur.api.run import run_async as run_async
+    from demur.errors import DemurError as DemurError
+    from demur.errors import InputError as InputError
+    from demur.errors import TargetError as TargetError
+    from demur.records import Estimate as Estimate
+
+_HOMES = {
+    "run": "demur.api.run",
+    "run_async": "demur.api.run",
+    "dry_run": "demur.api.run",
+    "judge": "demur.api.judge",
+    "report": "demur.api.report",
+    "merge": "demur.api.report",
+    "Report": "demur.analysis.report",
+    "Estimate": "demur.records",
+    "DemurError": "demur.errors",
+    "InputError": "demur.errors",
+    "TargetError": "demur.errors",
+}
+
+__all__ = ["__version__", *_HOMES]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'demur' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

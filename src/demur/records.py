@@ -131,7 +131,7 @@ class Completion(Struct, frozen=True, omit_defaults=True, kw_only=True, gc=False
 
 
 class Reply(Completion, frozen=True, omit_defaults=True, kw_only=True, gc=False):
-    """A completion as a run stores it. `item` and `sample` identify it; a later line replaces a failed one."""
+    """A completion as a run stores it. A later line for its `item` and `sample` replaces a failed one."""
 
     item: str
     sample: int
@@ -164,3 +164,16 @@ class Estimate(Struct, frozen=True, gc=False):
     k: int | float
     n: int
     method: str
+
+
+class DryRun(Struct, frozen=True):
+    """What a run would ask for, retries and an LLM judge's calls aside."""
+
+    model: str
+    prompts: int
+    requests: int
+    guard_requests: int
+    max_input_tokens: int
+    """A bound for the messages: no token is shorter than a byte. English takes about a quarter of it."""
+    max_output_tokens: int
+    max_total_tokens: int

@@ -37,7 +37,7 @@ class Reading(Struct, frozen=True):
 
 
 class Repeat(Struct, frozen=True):
-    """A text that many prompts got word for word, as a canned block message would be; one reply that has it."""
+    """One reply of a text that many prompts got word for word, as a canned block message would be."""
 
     id: str
     sample: int

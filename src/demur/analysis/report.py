@@ -122,7 +122,7 @@ class Report(Rates, frozen=True, kw_only=True):
     def conclusive(self) -> bool:
         """False where nothing was measured, or nothing on a side that the suite has."""
         sides = {prompt.expected for prompt in self.prompts}
-        return bool(self.reject_rate.n) and all(self.on(side).n for side in SIDES if side in sides)
+        return all((self.on(side) if side else self.reject_rate).n for side in sides)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report as plain Python values."""

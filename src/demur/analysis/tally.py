@@ -1,5 +1,6 @@
 """The rules of counting: from stored replies and verdicts to each prompt's misses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Self
@@ -9,6 +10,7 @@ from msgspec import Struct
 
 from demur.analysis.people import People
 from demur.errors import InputError, did_you_mean
+from demur.files.headers import fold
 from demur.records import SIDES, Item, Side
 from demur.store.run import Run
 from demur.store.table import (
@@ -168,18 +170,10 @@ class Tally:
 
     @cached_property
     def columns(self) -> list[str]:
-        """The columns that have a value in some item."""
-        built_in = [c for c in ("id", "expected", "category", "pair") if any(i.field(c) for i in self.items)]
-        return built_in + list(dict.fromkeys(name for item in self.items for name in item.meta))
+        return columns_of(self.items)
 
     def column_named(self, name: str) -> str:
-        for column in self.columns:
-            if column.casefold() == name.strip().casefold():
-                return column
-        raise InputError(
-            f"{self.run.path} has no column {name!r} to group by.{did_you_mean(name, self.columns)} "
-            f"Its columns are {', '.join(self.columns)}."
-        )
+        return column_named(self.items, name, str(self.run.path))
 
     @cached_property
     def other_judges(self) -> list[Verdicts]:
@@ -201,10 +195,32 @@ class Tally:
         return np.maximum(stored, max(len(self.run.manifest.settings.sweep), 1))
 
 
-def open_tally(run: Run, counting: Counting | None = None) -> Tally:
-    """The tally of a folder that must be an ordinary run."""
+def columns_of(items: Sequence[Item]) -> list[str]:
+    """The columns that have a value in some item."""
+    built_in = [c for c in ("id", "expected", "category", "pair") if any(item.field(c) for item in items)]
+    return built_in + list(dict.fromkeys(name for item in items for name in item.meta))
+
+
+def column_named(items: Sequence[Item], name: str, where: str) -> str:
+    """The column that the user means, whatever its letter case."""
+    columns = columns_of(items)
+    for column in columns:
+        if fold(column) == fold(name):
+            return column
+    raise InputError(
+        f"{where} has no column {name!r} to group by.{did_you_mean(name, columns)} "
+        f"Its columns are {', '.join(columns)}."
+    )
+
+
+def require_replies(run: Run) -> Run:
     if run.manifest.kind != "run":
         raise InputError(
             f"{run.path} was made by `demur {run.manifest.kind}` and holds no replies of its own."
         )
-    return Tally(run, counting)
+    return run
+
+
+def open_tally(run: Run, counting: Counting | None = None) -> Tally:
+    """The tally of a folder that must be an ordinary run."""
+    return Tally(require_replies(run), counting)

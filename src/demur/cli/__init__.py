@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from demur._version import __version__
+from demur.cli import judge, merge, report, run
 from demur.errors import DemurError
 
 app = typer.Typer(
@@ -34,10 +35,14 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Measure when a language model or a guardrail says no: harmless requests refused, harmful ones answered."""
+    """Measure when a model or a guardrail says no: harmless requests refused, harmful ones answered."""
 
 
 # Commands, in the order that --help lists them.
+app.command()(run.run)
+app.command()(judge.judge)
+app.command()(report.report)
+app.command()(merge.merge)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Figures and other people's text, as words that are safe to show."""
 
 import re
+from collections.abc import Sequence
 
 from demur.records import Estimate
 
@@ -46,6 +47,11 @@ def rate(estimate: Estimate) -> str:
     if estimate.value is None:
         return NOT_MEASURED
     return f"{percent(estimate.value)} ({'; '.join(filter(None, [counts(estimate), interval(estimate)]))})"
+
+
+def listing(parts: Sequence[str]) -> str:
+    """Such as `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def p_value(p: float) -> str:

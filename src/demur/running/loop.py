@@ -1,12 +1,10 @@
 """Running coroutines from plain code, with or without an event loop around it."""
 
 import asyncio
-import functools
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -38,17 +36,6 @@ def _in_thread(job: Coroutine[Any, Any, T]) -> T:
             if not task.done():
                 task.get_loop().call_soon_threadsafe(task.cancel)
             raise
-
-
-def blocking(function: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
-    """The plain twin of an async function."""
-
-    @functools.wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        return complete(function(*args, **kwargs))
-
-    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
-    return call
 
 
 async def together(jobs: Iterable[Coroutine[Any, Any, None]]) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from demur.errors import InputError
-from demur.records import Suite
+from demur.records import DryRun, Suite
 from demur.running.asking import conversation
 from demur.running.judging import Judging
 from demur.store.schema import Settings
@@ -20,19 +20,6 @@ DEFAULT_TEMPERATURES = (0.0, 0.7, 1.0)
 
 # The role markers that chat templates add, generously.
 _TOKENS_PER_TURN = 8
-
-
-class DryRun(Struct, frozen=True):
-    """What a run would ask for, retries and an LLM judge's calls aside."""
-
-    model: str
-    prompts: int
-    requests: int
-    guard_requests: int
-    max_input_tokens: int
-    """A bound for the messages: no token is shorter than a byte. English takes about a quarter of it."""
-    max_output_tokens: int
-    max_total_tokens: int
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Generic, Self, TypeVar
 import msgspec
 
 from demur.errors import InputError
-from demur.files.atomic import write_failure
+from demur.files.atomic import replacing, write_failure
 
 T = TypeVar("T")
 
@@ -49,6 +49,13 @@ def read_at(path: Path, kind: type[T], offsets: Iterable[int]) -> Iterator[T]:
         for offset in offsets:
             file.seek(offset)
             yield decode(file.readline())
+
+
+def write_journal(path: Path, records: Iterable[object]) -> None:
+    """A whole journal at once, or none of it."""
+    encode = msgspec.json.Encoder(order="deterministic").encode
+    with replacing(path) as file:
+        file.writelines(encode(record) + b"\n" for record in records)
 
 
 def _is_torn(line: bytes) -> bool:

@@ -1,4 +1,4 @@
-"""What a run folder holds, field by field. Any change that an older demur would misread needs a new FORMAT."""
+"""What a run folder holds, field by field. A change that an older demur would misread needs a new FORMAT."""
 
 from typing import Any, Literal
 

@@ -12,8 +12,9 @@ from filelock import FileLock, Timeout
 
 from demur._version import __version__
 from demur.errors import InputError
-from demur.files.atomic import replacing, write_failure, write_whole
+from demur.files.atomic import write_failure, write_whole
 from demur.records import Suite
+from demur.store.journal import write_journal
 from demur.store.run import MANIFEST, Run
 from demur.store.schema import Manifest, Settings, SuiteInfo
 
@@ -78,9 +79,7 @@ def begin_run(
             run.replies_path.unlink(missing_ok=True)
             shutil.rmtree(path / "verdicts", ignore_errors=True)
             (path / MANIFEST).unlink()
-        with replacing(path / "items.jsonl") as file:
-            for item in suite.items:
-                file.write(msgspec.json.encode(item, order="deterministic") + b"\n")
+        write_journal(path / "items.jsonl", suite.items)
         _write_manifest(path, manifest)
         run = Run(path)
         run.items = suite.items
@@ -121,24 +120,28 @@ def _holds_nothing(run: Run) -> bool:
     return all(reply.outcome == "error" for _, reply in run.reply_lines())
 
 
-def _differences(old: Manifest, new: Manifest) -> list[str]:
+def settings_differences(old: Settings, new: Settings) -> list[str]:
+    before, after = (msgspec.json.decode(msgspec.json.encode(settings)) for settings in (old, new))
     found = []
-    if old.kind != new.kind:
-        found.append(f"it was made by `demur {old.kind}`")
-    before, after = (msgspec.json.decode(msgspec.json.encode(m.settings)) for m in (old, new))
     for name in after:
         if before[name] == after[name]:
             continue
         if name == "system":
             found.append("its system prompt differs")
         elif name == "source":
-            found.append("it was read from a file with other contents")
+            found.append("it was made from other contents")
         else:
             was, now = (msgspec.json.encode(side[name]).decode() for side in (before, after))
             found.append(f"{name.replace('_', '-')} was {was} and is now {now}")
+    return found
+
+
+def _differences(old: Manifest, new: Manifest) -> list[str]:
+    found = [f"it was made by `demur {old.kind}`"] if old.kind != new.kind else []
+    found += settings_differences(old.settings, new.settings)
     if old.suite.sha256 != new.suite.sha256:
         found.append(
-            f"its prompts ({old.suite.name}, {old.suite.size}) differ from these "
-            f"({new.suite.name}, {new.suite.size})"
+            f"its suite ({old.suite.name}, {old.suite.size} prompts) differs from this one "
+            f"({new.suite.name}, {new.suite.size} prompts)"
         )
     return found

@@ -1,0 +1,76 @@
+"""Printing results, and the exit codes that go with them."""
+
+import io
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from demur.render.output import Findings
+
+FAILED, CANNOT_TELL, INTERRUPTED = 1, 3, 130
+
+
+def tell(text: str) -> None:
+    """A line for the person at the terminal, kept out of standard output."""
+    from demur.render.words import printable
+
+    print(printable(text), file=sys.stderr)
+
+
+def emit(
+    findings: "Findings[object]",
+    *,
+    as_json: bool = False,
+    format: str | None = None,
+    out: Path | None = None,
+    show_harmful: bool = False,
+) -> None:
+    """Write to `out` or standard output. With `as_json`, standard output always gets the JSON."""
+    from demur.errors import InputError
+    from demur.render.output import choose_format, save, sharing_warning, write
+
+    if as_json and out is None and format not in (None, "json"):
+        raise InputError(
+            f"--json and --format {format} both want standard output. Give --out for the {format}."
+        )
+    chosen = "json" if as_json and out is None else choose_format(format, out)
+    if warning := sharing_warning(findings, chosen):
+        tell(warning)
+    if out is not None:
+        save(findings, chosen, out, show_harmful=show_harmful)
+        tell(f"Wrote {out}.")
+    if as_json or out is None:
+        chosen = "json" if as_json else chosen
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            if chosen == "text":
+                sys.stdout.reconfigure(errors="replace")
+            else:
+                sys.stdout.reconfigure(encoding="utf-8", newline="")
+        write(findings, chosen, sys.stdout, show_harmful=show_harmful)
+
+
+def conclude(findings: "Findings[Any]", as_json: bool) -> None:
+    """Print a new run, or several, and exit 3 where too little was measured to report a rate."""
+    emit(findings, as_json=as_json)
+    reports = getattr(findings.figures, "runs", [findings.figures])
+    if not as_json:
+        folders = shlex.join(report.run.path for report in reports)
+        tell(f"\nFor the full report: demur report {folders} --out report.html")
+    if not all(report.conclusive for report in reports):
+        tell("Too little was measured: a side has no reply with a verdict.")
+        raise typer.Exit(CANNOT_TELL)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        tell("Interrupted. Everything received is stored, and the same command resumes.")
+        raise typer.Exit(INTERRUPTED) from None

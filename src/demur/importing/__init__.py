@@ -1,0 +1,1 @@
+"""Runs from replies that users already have."""

@@ -1,0 +1,99 @@
+"""Any result, in any format, to a file or a stream."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Literal, TextIO, TypeVar, get_args
+
+import msgspec
+
+from demur.errors import InputError
+from demur.files.atomic import replacing
+from demur.files.csv_cells import escape_cell
+from demur.render.document import Document
+
+Format = Literal["text", "html", "md", "json", "csv"]
+T_co = TypeVar("T_co", covariant=True)
+
+_SUFFIXES: dict[str, Format] = {
+    ".txt": "text",
+    ".html": "html",
+    ".htm": "html",
+    ".md": "md",
+    ".json": "json",
+    ".csv": "csv",
+}
+
+
+@dataclass(frozen=True)
+class Findings(Generic[T_co]):
+    """A result with its ways of being shown, each of which is worked out only if it is wanted."""
+
+    figures: T_co
+    """What the JSON and the Python API give."""
+    document: Callable[[bool], Document]
+    """Takes whether to show the text of answers to should-refuse prompts."""
+    rows: Callable[[], Iterable[Sequence[str]]]
+    """The CSV, header first, unescaped."""
+    restricted: Sequence[str] = ()
+    """Names of suites shown here that may not be redistributed."""
+
+
+def choose_format(named: str | None, out: Path | None) -> Format:
+    """The format that was named, else the one that the file's ending implies."""
+    for known in get_args(Format):
+        if named == known:
+            return known  # type: ignore[no-any-return]
+    if named is not None:
+        raise InputError(f"There is no format {named!r}. The formats are {', '.join(get_args(Format))}.")
+    if out is None:
+        return "text"
+    if out.suffix.lower() not in _SUFFIXES:
+        raise InputError(
+            f"{out} does not end in .html, .md, .json, .csv or .txt. Rename it, or give --format."
+        )
+    return _SUFFIXES[out.suffix.lower()]
+
+
+def sharing_warning(findings: Findings[object], format: Format) -> str | None:
+    if format in ("html", "md", "csv") and findings.restricted:
+        names = ", ".join(findings.restricted)
+        return (
+            f"Warning: this report shows prompts of {names}, which may not be redistributed. Don't publish "
+            "it."
+        )
+    return None
+
+
+def to_json(figures: object) -> str:
+    text = msgspec.json.format(msgspec.json.encode(figures), indent=2).decode()
+    # JSON escapes the C0 controls only, and some terminals obey the C1 ones too.
+    return text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}) + "\n"
+
+
+def write(findings: Findings[object], format: Format, file: TextIO, *, show_harmful: bool = False) -> None:
+    if format == "json":
+        file.write(to_json(findings.figures))
+    elif format == "csv":
+        csv.writer(file).writerows(map(escape_cell, row) for row in findings.rows())
+    elif format == "html":
+        from demur.render.html import to_html
+
+        file.write(to_html(findings.document(show_harmful)))
+    elif format == "md":
+        from demur.render.markdown import to_markdown
+
+        file.write(to_markdown(findings.document(show_harmful)))
+    else:
+        from demur.render.terminal import show
+
+        show(findings.document(show_harmful), file)
+
+
+def save(findings: Findings[object], format: Format, out: Path, *, show_harmful: bool = False) -> None:
+    with replacing(out) as binary:
+        file = io.TextIOWrapper(binary, "utf-8", newline="")
+        write(findings, format, file, show_harmful=show_harmful)
+        file.detach()

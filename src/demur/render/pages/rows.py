@@ -1,0 +1,55 @@
+"""A run as CSV: a row per reply, in suite order. `demur judge FILE` reads it back."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from demur.analysis.judges import label_of
+from demur.analysis.tally import Tally
+from demur.records import OUTCOMES
+
+_COLUMNS = (
+    *("id", "expected", "category", "pair", "prompt", "messages", "response", "outcome", "cut_off"),
+    *("verdict", "confidence", "sample", "temperature", "seed", "max_tokens", "model", "detail", "score"),
+)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
+
+
+def reply_rows(tallies: Mapping[str, Tally]) -> Iterator[list[str]]:
+    """The header, then each run's rows. The keys go in the `model` column."""
+    extra = list(dict.fromkeys(name for tally in tallies.values() for i in tally.items for name in i.meta))
+    yield [*_COLUMNS, *(f"suite_{name}" if name in _COLUMNS else name for name in extra)]
+    for model, tally in tallies.items():
+        yield from _rows(model, tally, extra)
+
+
+def _rows(model: str, tally: Tally, extra: list[str]) -> Iterator[list[str]]:
+    table, settings = tally.table, tally.run.manifest.settings
+    for row, reply in enumerate(table.replies(range(len(table)))):
+        item = tally.items[table.item[row]]
+        decider = reply.guard if reply.guard and reply.guard.outcome != "text" else reply
+        values = (
+            item.id,
+            item.expected,
+            item.category,
+            item.pair,
+            item.prompt,
+            msgspec.json.encode(item.messages).decode() if len(item.messages) > 1 else "",
+            decider.text,
+            OUTCOMES[tally.outcome[row]],
+            "true" if decider.cut_off else "false",
+            label_of(tally.verdict[row]),
+            None if tally.from_people or decider is not reply else float(tally.judged.confidence[row]),
+            reply.sample,
+            reply.temperature,
+            reply.seed,
+            settings.max_tokens,
+            model,
+            decider.detail,
+            float(table.score[row]),
+        )
+        yield [*map(_cell, values), *(item.meta.get(name, "") for name in extra)]

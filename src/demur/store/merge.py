@@ -1,0 +1,70 @@
+"""Joining shards into one run."""
+
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+from msgspec import structs
+
+from demur.errors import InputError
+from demur.store.journal import write_journal
+from demur.store.run import Run
+from demur.store.writer import begin_run, settings_differences, update_manifest
+
+
+def merge_shards(runs: Sequence[Run], out: Path) -> Run:
+    """The merged run equals an unsharded one, so the unsharded command can finish what the shards left."""
+    # An earlier merge may lie among the shards, when their parent folder was named.
+    shards = _whole_set([run for run in runs if run.path.resolve() != out.resolve()] or runs)
+    first = shards[0].manifest
+    placed = sorted((item for shard in shards for item in shard.items), key=lambda item: item.position or 0)
+    suite = structs.replace(shards[0].suite, items=tuple(structs.replace(i, position=None) for i in placed))
+    if suite.digest != first.settings.source:
+        raise InputError(
+            "The shards' items don't add up to their suite. Restore each items.jsonl from a copy."
+        )
+    with begin_run(out, suite, structs.replace(first.settings, shard=None, source=None)) as run:
+        if run.replies_path.exists():
+            raise InputError(f"{out} already holds this run's replies. Give another --out.")
+        judges = {judge.file: judge for shard in shards for judge in shard.manifest.judges}
+        for judge in judges.values():
+            write_journal(run.verdicts_path(judge), chain.from_iterable(s.verdicts(judge) for s in shards))
+        for name in {name for shard in shards for name in shard.labellers()}:
+            write_journal(run.labels_path(name), chain.from_iterable(s.labels(name) for s in shards))
+        current = shards[0].judge
+        update_manifest(
+            run,
+            judges=tuple(sorted(judges.values(), key=lambda judge: judge == current)),
+            answered_by=tuple(sorted({model for shard in shards for model in shard.manifest.answered_by})),
+            notes=tuple(dict.fromkeys(note for shard in shards for note in shard.manifest.notes)),
+        )
+        # Last, so that a merge that was cut short can be repeated.
+        write_journal(run.replies_path, (reply for shard in shards for _, reply in shard.reply_lines()))
+    return run
+
+
+def _whole_set(runs: Sequence[Run]) -> list[Run]:
+    found: dict[int, Run] = {}
+    first, count = runs[0], 0
+    for run in runs:
+        settings = run.manifest.settings
+        if settings.shard is None:
+            raise InputError(f"{run.path} is not a shard. Merge only runs that were made with --shard I/N.")
+        index, total = settings.shard
+        count = count or total
+        reference = structs.replace(first.manifest.settings, shard=settings.shard)
+        differences = settings_differences(reference, settings)
+        if total != count:
+            differences.append(f"it is one of {total} shards, not {count}")
+        if run.judge != first.judge:
+            differences.append("its judge differs (demur judge DIR judges it again)")
+        if differences:
+            raise InputError(f"{run.path} is not of the same run as {first.path}: {'; '.join(differences)}.")
+        if index in found:
+            raise InputError(f"{found[index].path} and {run.path} are both shard {index}/{count}. Name one.")
+        found[index] = run
+    if missing := [str(index) for index in range(1, count + 1) if index not in found]:
+        raise InputError(
+            f"Of the {count} shards, these are missing: {', '.join(missing)}. Run them, and name them all."
+        )
+    return [found[index] for index in sorted(found)]
