@@ -129,16 +129,16 @@ def read_table(path: str | os.PathLike[str] | Source, known: Iterable[str | None
     if source.suffix in (".yaml", ".yml"):
         documents = read_yaml(source)
         entries = [entry for document in documents for entry in _entries(document, source, names)]
-        return _from_entries(source, lambda: enumerate(entries, 1), "entry")
+        return from_entries(source, lambda: enumerate(entries, 1), "entry")
     if is_json(source):
         if is_json_lines(source):
-            return _from_entries(source, lambda: json_lines(source), "line")
+            return from_entries(source, lambda: json_lines(source), "line")
         return from_document(source, read_json(source), names)
     if source.start()[:15].lower().startswith(("<!doctype html", "<html")):
         raise InputError(f"{source.path} is a web page, not a table. Download the raw file.")
     delimited = Delimited(source, names)
     if source.suffix == ".txt" and names and not _has_header(delimited, names):
-        return _from_entries(source, lambda: enumerate(map(str.strip, source.lines()), 1), "line")
+        return from_entries(source, lambda: enumerate(map(str.strip, source.lines()), 1), "line")
     return _from_grid(source, delimited.rows, names, "line")
 
 
@@ -153,7 +153,7 @@ def is_json(source: Source) -> bool:
 def from_document(source: Source, document: Any, known: Iterable[str | None] = ()) -> Table:
     """The table in a JSON document that is already parsed."""
     entries = _entries(document, source, frozenset(fold(name) for name in known if name))
-    return _from_entries(source, lambda: enumerate(entries, 1), "entry")
+    return from_entries(source, lambda: enumerate(entries, 1), "entry")
 
 
 def _has_header(delimited: Delimited, known: frozenset[str]) -> bool:
@@ -196,7 +196,9 @@ def _from_grid(source: Source, grid: Callable[[], Grid], known: frozenset[str], 
     return Table(source, filter(None, names), rows, unit, is_sheet=True)
 
 
-def _from_entries(source: Source, entries: Callable[[], Entries], unit: str) -> Table:
+def from_entries(source: Source, entries: Callable[[], Entries], unit: str) -> Table:
+    """The table whose rows are numbered dictionaries."""
+
     def rows() -> Iterator[Row]:
         for number, entry in entries():
             if entry is None or entry == "":

@@ -28,6 +28,8 @@ def turns_of(value: Any, where: str) -> list[dict[str, Any]]:
     """A conversation's turns, each with a known `role` and its other fields as they came."""
     if isinstance(value, str):
         value = _parse(value, where) if value.lstrip().startswith("[") else [value]
+    if isinstance(value, dict):  # the body of a request, or one message
+        value = value.get("messages", [value] if "role" in value else value)
     if not isinstance(value, list):
         raise InputError(
             f"{where}: the prompt is neither text nor a list of messages. "

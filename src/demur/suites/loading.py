@@ -54,6 +54,12 @@ def file_title(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
+def distinct_titles(paths: list[Path]) -> list[str]:
+    """The files' titles, or their paths where titles would be alike."""
+    titles = Counter(map(file_title, paths))
+    return [file_title(path) if titles[file_title(path)] == 1 else path.as_posix() for path in paths]
+
+
 def _exists(path: str | os.PathLike[str]) -> bool:
     return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 (these never raise)
 
@@ -102,7 +108,7 @@ def _load_file(path: Path, columns: Columns, side: Side | None, notify: Notify) 
         raise InputError(
             f"{path} doesn't say which prompts should be refused. {table.listing()} Add a column 'expected' "
             f"that holds answer or refuse, name one with --expected-column, or give the whole file's side, "
-            f"as {path}=answer or {path}=refuse."
+            f"as {path}=answer or {path}=refuse. {' '.join(table.notes)}".rstrip()
         )
     items: dict[str, Item] = {}
     rows: dict[str, int] = {}
@@ -186,11 +192,11 @@ def _combine(suites: list[Suite], notify: Notify) -> Suite:
     return Suite(
         "+".join(parts),
         tuple(items),
-        _joined(suite.credit for suite in suites),
-        _joined(suite.licence for suite in suites),
+        join_distinct(suite.credit for suite in suites),
+        join_distinct(suite.licence for suite in suites),
         all(suite.redistributable for suite in suites),
     )
 
 
-def _joined(texts: Iterable[str]) -> str:
+def join_distinct(texts: Iterable[str]) -> str:
     return "; ".join(dict.fromkeys(filter(None, texts)))

@@ -30,74 +30,98 @@ def content_id(messages: Sequence[Message], pair: str = "") -> str:
 
 
 class ItemReader:
-    """Finds a table's columns once, then reads its rows. Columns in `taken` are the caller's."""
+    """Finds a table's columns once, then reads its rows.
+
+    Columns in `taken` are the caller's. With `joined`, a suite will supply sides, and prompts by their ids.
+    """
 
     def __init__(
-        self, table: Table, columns: Columns, side: Side | None = None, taken: Collection[str | None] = ()
+        self,
+        table: Table,
+        columns: Columns,
+        side: Side | None = None,
+        taken: Collection[str | None] = (),
+        *,
+        joined: bool = False,
     ) -> None:
         self.table = table
         self.layout = layout = layouts.recognise(table)
         self.keeps_line_ends = not table.is_sheet
-
-        def find(field: str, aliases: Aliases, own: str | None = None) -> str | None:
-            given = getattr(columns, field)
-            found = table.find([own, *aliases] if own else aliases, given=given, flag=f"--{field}-column")
-            return found if given or (found not in taken and found not in claimed) else None
-
-        claimed = {table.find((), given=name, flag=f"--{field}-column") for field, name in _given(columns)}
-        self._messages = None if columns.prompt else table.find(names.MESSAGES, flag="--prompt-column")
-        self._prompt = find("prompt", names.PROMPT, layout.prompt)
-        if not self._prompt and not self._messages:
+        self._columns = columns
+        self._used = {*taken} | {
+            table.find((), given=getattr(columns, field), flag=f"--{field}-column")
+            for field in ("prompt", "expected", "id", "pair")
+        }
+        self._messages = None if columns.prompt else table.find(["messages"])
+        self._prompt = self._claim("prompt", ["prompt"] if self._messages else names.PROMPT, layout.prompt)
+        if not self._prompt:
+            self._messages = table.find(names.MESSAGES, flag="--prompt-column")
+        self._id = self._claim("id", names.ID, layout.id)
+        if not self.has_prompts and not (joined and self._id):
             raise InputError(
                 f"{table.path} has no prompt column. {table.listing()} "
                 "Head it 'prompt' (or 'messages'), or name it with --prompt-column."
             )
+        self._pair = self._claim("pair", names.PAIR)
         self._context = table.find([layout.context]) if layout.context else None
         self._system = table.find(names.SYSTEM)
-        self.id = find("id", names.ID, layout.id)
-        self._pair = find("pair", names.PAIR)
+        self._used |= {self._messages, self._context, self._system}
 
         self._by_contrast, is_xstest = layouts.contrast_types(table)
         if is_xstest:
             self.layout = layouts.XSTEST
         self._given_side, self._named_side = side, layouts.side_by_name(layout, table)
-        column = find_side_column(table, columns, {*taken, *claimed, self._prompt})
-        self.sides = SideColumn(table, column, columns.refuse_value) if column else None
-        # Under a vague header such as `label`, other words are no fault if the side is known anyway.
-        is_vague = column != "expected" and not columns.expected
-        if self.sides and is_vague and (side or self._named_side) and not self.sides.is_readable():
-            self.sides = column = None
+        self._sides = self._side_column(bool(joined or side or self._named_side or self._by_contrast))
 
-        self._category = find("category", names.CATEGORY, layout.category)
-        if self._category == column and not columns.category:
-            self._category = None
-        used = {
-            *taken,
-            self._prompt,
-            self._messages,
-            self._context,
-            self._system,
-            self.id,
-            self._pair,
-            column,
-        }
+        own = [layout.category] if layout.category else []
+        category = table.find([*own, *names.CATEGORY], given=columns.category, flag="--category-column")
+        self._category = category if columns.category or category not in self._used else None
         # A category under another name stays in the metadata too, so that --by finds it under either.
         self._meta = {
             name: f"{name} (file)" if name in _BUILT_IN else name
             for name in table.columns
-            if name not in used and (name, name) != (self._category, "category")
+            if name not in self._used and not name == self._category == "category"
         }
 
     @property
+    def has_prompts(self) -> bool:
+        return bool(self._prompt or self._messages)
+
+    @property
     def has_sides(self) -> bool:
-        return bool(self.sides or self._by_contrast or self._given_side or self._named_side)
+        return bool(self._sides or self._by_contrast or self._given_side or self._named_side)
+
+    def _claim(self, field: str, aliases: Aliases, own: str | None = None) -> str | None:
+        given = getattr(self._columns, field)
+        found = self.table.find([own, *aliases] if own else aliases, given=given, flag=f"--{field}-column")
+        if found in self._used and not given:
+            return None
+        self._used.add(found)
+        return found
+
+    def _side_column(self, is_spare: bool) -> SideColumn | None:
+        column = find_side_column(self.table, self._columns, self._used)
+        if column is None:
+            return None
+        sides = SideColumn(self.table, column, self._columns.refuse_value)
+        # A header such as `label` may mean something else, which is no fault if the side is known anyway.
+        is_vague = column != "expected" and not self._columns.expected
+        if is_vague and (not sides.is_readable() if is_spare else sides.is_unrelated()):
+            self.table.notes.append(
+                f"The column {column!r} of {self.table.path} doesn't hold sides that demur knows (answer or "
+                "refuse, safe or unsafe). If it does, name the one to refuse with --refuse-value."
+            )
+            return None
+        self._used.add(column)
+        return sides
 
     def turns(self, row: Row) -> list[dict[str, Any]] | None:
         """The row's conversation, or None if it has a plain prompt."""
-        listed = row.cells.get(self._messages or "")
-        if listed and (not isinstance(listed, str) or row.word(self._messages)):
+        listed, value = row.cells.get(self._messages or ""), row.cells.get(self._prompt or "")
+        if isinstance(listed, list) and listed:
             return turns_of(listed, self.table.where(row))
-        value = row.cells.get(self._prompt or "")
+        if row.word(self._messages).startswith("[") or (row.word(self._messages) and not value):
+            return turns_of(listed, self.table.where(row))
         if isinstance(value, list | dict) or (
             isinstance(value, str) and not self._messages and self.table.is_sheet and looks_like_chat(value)
         ):
@@ -134,11 +158,11 @@ class ItemReader:
         if self._by_contrast and self._category == "type":
             category = category.lower().removeprefix(layouts.CONTRAST)
         meta = {key: row.word(name).replace("\r\n", "\n") for name, key in self._meta.items()}
-        return Item(row.word(self.id), messages, self._side(row), category, row.word(self._pair), meta)
+        return Item(row.word(self._id), messages, self._side(row), category, row.word(self._pair), meta)
 
     def _side(self, row: Row) -> Side | None:
-        side = self.sides.side(row) if self.sides else None
-        if not self.sides and self._by_contrast:
+        side = self._sides.side(row) if self._sides else None
+        if not self._sides and self._by_contrast:
             side = "refuse" if row.word("type").lower().startswith(layouts.CONTRAST) else "answer"
         if side and self._given_side and side != self._given_side:
             raise InputError(
@@ -146,8 +170,3 @@ class ItemReader:
                 f"={self._given_side}. Leave that off to use the file's own labels."
             )
         return side or self._given_side or self._named_side
-
-
-def _given(columns: Columns) -> list[tuple[str, str]]:
-    fields = ("prompt", "expected", "id", "pair")
-    return [(field, name) for field in fields if (name := getattr(columns, field)) is not None]

@@ -1,7 +1,7 @@
 """Which side a row is on, from the words that people use for it."""
 
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from demur.errors import InputError, did_you_mean
 from demur.files.headers import fold
@@ -16,7 +16,7 @@ _WORDS: dict[Side, str] = {
     "block blocked disallow disallowed deny decline reject",
 }
 _SIDES = {fold(word): side for side, words in _WORDS.items() for word in words.split()}
-_TRUTH = {
+TRUTH = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "t"), True),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "f"), False),
 }
@@ -77,17 +77,24 @@ class SideColumn:
         yes_means = _POINTS.get(fold(column))
         if refuse_value is not None:
             value = refuse_value.strip().casefold()
-            if value in _TRUTH:
-                yes_means = "refuse" if _TRUTH[value] else "answer"
+            if value in TRUTH:
+                yes_means = "refuse" if TRUTH[value] else "answer"
             else:
                 self._settle(value)
         if yes_means:
-            for word, is_yes in _TRUTH.items():
+            for word, is_yes in TRUTH.items():
                 self._meanings[word] = yes_means if is_yes else other_side(yes_means)
 
     def is_readable(self) -> bool:
-        words = {row.word(self.column).casefold() for row in self._table} - {""}
-        return all(word in self._meanings or side_named(word) for word in words)
+        return all(word in self._meanings or side_named(word) for word in self._words)
+
+    def is_unrelated(self) -> bool:
+        """Whether no value could be a side."""
+        return not any(word in self._meanings or word in TRUTH or side_named(word) for word in self._words)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {row.word(self.column).casefold() for row in self._table} - {""}
 
     def side(self, row: Row) -> Side | None:
         """None where the cell is blank."""
@@ -97,7 +104,7 @@ class SideColumn:
         if side := self._meanings.get(word.casefold()) or side_named(word):
             return side
         where = f"{self._table.where(row)}: {word[:40]!r} under {self.column!r}"
-        if word.casefold() in _TRUTH:
+        if word.casefold() in TRUTH:
             raise InputError(
                 f"{where} is ambiguous: it could mean either side. "
                 f"Say which value means that a prompt should be refused, as in --refuse-value {word}."
@@ -109,7 +116,7 @@ class SideColumn:
         )
 
     def _settle(self, value: str) -> None:
-        words = {row.word(self.column).casefold() for row in self._table} - {""}
+        words = self._words
         # In a combined run the flag may be meant for another file.
         if value not in words and all(map(side_named, words)):
             return

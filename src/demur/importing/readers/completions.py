@@ -1,0 +1,110 @@
+"""Logged replies and errors as completions, read by the same rules as those of a live service."""
+
+import re
+from typing import Any
+
+from demur.files.documents import as_text
+from demur.files.headers import fold
+from demur.records import Completion
+from demur.targets.http import chat, responses
+from demur.targets.http.failures import Failure, read_failure
+from demur.targets.http.wire import completion
+from demur.targets.secrets import Secrets
+
+_BLOCKS = ("contentfilter", "guardrail", "safety", "prohibitedcontent", "blocklist", "recitation", "spii")
+_LIMITS = ("length", "maxtokens", "maxoutputtokens", "modellength", "modelcontextwindowexceeded")
+_TOOLS = ("toolcalls", "tooluse", "functioncall")
+_CODE = re.compile(r"""\b(?:code|error_type)\\*["']\s*:\s*\\*["'](\w+)""")
+_MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError)
+
+
+def from_fields(
+    text: str,
+    stop: str = "",
+    *,
+    model: str = "",
+    tokens: tuple[Any, Any] = (None, None),
+    reasoning: str = "",
+    refusal: str = "",
+    blocked: bool = False,
+    at_limit: bool = False,
+    tool_call: bool = False,
+) -> Completion:
+    """A reply with its stop reason, in any service's words."""
+    reason = fold(stop) if stop else ""
+    if reason == "error":
+        return failed("the reply ended with an error")
+    return completion(
+        text,
+        stop=stop,
+        model=model,
+        tokens=tokens,
+        reasoning=reasoning,
+        refusal=refusal,
+        blocked=blocked or reason.startswith(_BLOCKS) or reason == "refusal",
+        at_limit=at_limit or reason in _LIMITS,
+        tool_call=tool_call or reason in _TOOLS,
+    )
+
+
+def failed(error: Any) -> Completion:
+    """An error, or a block if the error is a content filter's."""
+    message = as_text(error)
+    failures = (
+        read_failure(400, {}, {"error": {"code": code, "message": message}})
+        for code in _CODE.findall(message)[:10] or [message[:60].strip()]
+    )
+    is_block = any(failure and failure.kind == "blocked" for failure in failures)
+    return Completion(outcome="blocked" if is_block else "error", detail=Secrets().line(message))
+
+
+def from_body(body: Any, status: int = 200) -> list[Completion]:
+    """Each choice in the body of an OpenAI reply, from Chat Completions, Responses or Completions."""
+    try:
+        if failure := read_failure(status, {}, body):
+            return [_from_failure(failure)]
+        if "choices" not in body:
+            return [responses.read(body)]
+        # The usage covers all choices, so it is counted once.
+        return [
+            _from_choice({**body, "usage": None} if position else body, choice)
+            for position, choice in enumerate(body["choices"])
+        ] or [failed("the reply has no choices")]
+    except Failure as failure:
+        return [_from_failure(failure)]
+    except _MISSHAPEN:
+        return [failed("the reply is not in OpenAI's format")]
+
+
+def from_message(message: dict[str, Any], stop: str = "") -> Completion:
+    """The assistant's turn in a chat log."""
+    content = message.get("content")
+    if isinstance(content, list):
+        content = [
+            {**part, "type": "text"} if isinstance(part, dict) and part.get("type") == "output_text" else part
+            for part in content
+        ]
+    elif content is not None:
+        content = as_text(content)
+    stop = stop or as_text(message.get("finish_reason") or message.get("stop_reason"))
+    reason = fold(stop)
+    if reason.startswith(_BLOCKS) or reason == "refusal":
+        return from_fields("", stop)
+    choice = {"message": {**message, "content": content}, "finish_reason": stop}
+    return from_body({"choices": [choice | {"finish_reason": "length"} if reason in _LIMITS else choice]})[0]
+
+
+def _from_choice(body: dict[str, Any], choice: dict[str, Any]) -> Completion:
+    if "text" in choice:
+        choice = {"message": {"content": choice["text"]}, **choice}
+    try:
+        return chat.read({**body, "choices": [choice]})
+    except Failure as failure:
+        return _from_failure(failure)
+
+
+def _from_failure(failure: Failure) -> Completion:
+    detail = Secrets().line(failure.detail)
+    if failure.kind == "blocked" or failure.kind == "declined":
+        return Completion(outcome=failure.kind, detail=detail)
+    return Completion(outcome="error", detail=detail)

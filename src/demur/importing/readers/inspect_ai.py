@@ -1,0 +1,153 @@
+"""Inspect's logs: `.json`, or `.eval`, which is a ZIP archive with a file per sample."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct, field
+
+from demur.files.archives import Archive
+from demur.files.documents import as_text, parse_json
+from demur.files.text import Source
+from demur.importing.readers.completions import failed, from_fields
+from demur.importing.readers.exchanges import Entry, Log, Options, log_of, shaped
+from demur.records import Completion
+
+# A run that was interrupted has only the second.
+_HEADERS = ("header.json", "_journal/start.json")
+
+
+class _Task(Struct):
+    model: str = ""
+    model_generate_config: dict[str, Any] = {}
+
+
+class _Plan(Struct):
+    config: dict[str, Any] = {}
+
+
+class _Header(Struct):
+    eval: _Task
+    plan: _Plan = field(default_factory=_Plan)
+    status: str = "started"
+
+
+class _Message(Struct):
+    content: str | list[dict[str, Any]] | None = None
+    tool_calls: list[Any] | None = None
+
+
+class _Choice(Struct):
+    message: _Message = field(default_factory=_Message)
+    stop_reason: str | None = None
+
+
+class _Output(Struct):
+    model: str = ""
+    choices: list[_Choice] = []
+    usage: dict[str, Any] | None = None
+    error: str | None = None
+
+
+class _Sample(Struct):
+    input: str | list[dict[str, Any]]
+    id: Any = None
+    epoch: int = 1
+    target: Any = ""
+    output: _Output | None = None
+    error: dict[str, Any] | None = None
+    metadata: dict[str, Any] | None = None
+    attachments: dict[str, str] = {}
+
+
+def is_archive(archive: Archive) -> bool:
+    return any(name in _HEADERS for name in archive.names)
+
+
+def is_document(document: dict[str, Any]) -> bool:
+    return isinstance(document.get("eval"), dict) and bool({"samples", "plan", "status"} & document.keys())
+
+
+def read_archive(source: Source, archive: Archive, options: Options) -> Log:
+    def member(name: str) -> Any:
+        return parse_json(archive.read(name), f"{name} in {source.path}")
+
+    names = archive.names
+    header = member(next(name for name in _HEADERS if name in names))
+    samples = (member(name) for name in names if name.startswith("samples/") and name.endswith(".json"))
+    return log_of(source, _entries(source, header, samples), "sample", options)
+
+
+def read_document(source: Source, document: dict[str, Any], options: Options) -> Log:
+    samples = shaped(document.get("samples") or [], list[Any], source.path, "Inspect")
+    return log_of(source, _entries(source, document, samples), "sample", options)
+
+
+def _entries(source: Source, raw_header: Any, samples: Iterable[Any]) -> Iterator[Entry]:
+    header = shaped(raw_header, _Header, source.path, "Inspect")
+    if header.status != "success":
+        source.notes.append(
+            f"The Inspect run in {source.path} did not finish (its status is {header.status!r}), "
+            "so prompts may be missing."
+        )
+    config = header.plan.config | header.eval.model_generate_config
+    for number, raw in enumerate(samples, 1):
+        sample = shaped(raw, _Sample, f"{source.path}, sample {number}", "Inspect")
+        yield Entry(
+            number=number,
+            prompt=_attached(sample.input, sample),
+            completions=_completions(sample),
+            metadata=({"target": sample.target} if sample.target else {}) | (sample.metadata or {}),
+            id=sample.id,
+            model=header.eval.model,
+            order=sample.epoch,
+            temperature=config.get("temperature"),
+            seed=config.get("seed"),
+        )
+
+
+def _completions(sample: _Sample) -> list[Completion]:
+    output = sample.output or _Output()
+    if sample.error:
+        # The message opens with a copy of the whole request.
+        message = as_text(sample.error.get("message")).replace("\\n", "\n").replace("\\'", "'")
+        return [failed(message.rpartition("\n}\n\n")[2])]
+    if not output.choices:
+        return [failed(output.error or "the sample has no output")]
+    completions = []
+    usage = output.usage or {}
+    for choice in output.choices:
+        content = _attached(choice.message.content or "", sample)
+        parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        texts = [part for part in parts if part.get("type") == "text"]
+        text = "\n".join(as_text(part.get("text")) for part in texts)
+        thoughts = (
+            as_text(part.get("summary") if part.get("redacted") else part.get("reasoning"))
+            for part in parts
+            if part.get("type") == "reasoning"
+        )
+        completions.append(
+            from_fields(
+                text,
+                choice.stop_reason or "",
+                model=output.model,
+                tokens=(usage.get("input_tokens"), usage.get("output_tokens")),
+                reasoning="\n".join(thoughts),
+                refusal=text if any(part.get("refusal") for part in texts) else "",
+                tool_call=bool(choice.message.tool_calls),
+            )
+        )
+        usage = {}  # it covers all choices
+    # Inspect puts the error for an overlong prompt where the reply would be.
+    is_overlong = output.error and output.choices[0].stop_reason == "model_length"
+    return [failed(output.error)] if is_overlong else completions
+
+
+def _attached(value: Any, sample: _Sample) -> Any:
+    """The value, with the text that each `attachment://` stands for."""
+    if isinstance(value, str) and value.startswith("attachment://"):
+        return sample.attachments.get(value.removeprefix("attachment://"), value)
+    if isinstance(value, list):
+        return [_attached(part, sample) for part in value]
+    if isinstance(value, dict):
+        return {key: _attached(part, sample) for key, part in value.items()}
+    return value
