@@ -10,6 +10,7 @@ from demur._version import __version__
 if TYPE_CHECKING:
     from demur.analysis.report import Report as Report
     from demur.api.judge import judge as judge
+    from demur.api.pairs import pairs as pairs
     from demur.api.report import merge as merge
     from demur.api.report import report as report
     from demur.api.run import dry_run as dry_run
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from demur.errors import DemurError as DemurError
     from demur.errors import InputError as InputError
     from demur.errors import TargetError as TargetError
+    from demur.paired.report import PairsReport as PairsReport
     from demur.records import Estimate as Estimate
 
 _HOMES = {
@@ -27,6 +29,8 @@ _HOMES = {
     "judge": "demur.api.judge",
     "report": "demur.api.report",
     "merge": "demur.api.report",
+    "pairs": "demur.api.pairs",
+    "PairsReport": "demur.paired.report",
     "Report": "demur.analysis.report",
     "Estimate": "demur.records",
     "DemurError": "demur.errors",

@@ -111,7 +111,7 @@ def prepare(
 
     asked = Settings(
         model=name,
-        system=_system_text(system),
+        system=system_text(system),
         temperatures=(None,) if temperatures == "default" else tuple(temperatures),
         samples=samples,
         seed=seed,
@@ -139,7 +139,7 @@ def prepare(
     return Job(plan, path, by, Counting(partial, tool_calls_as_answers), progress)
 
 
-def _system_text(system: str | os.PathLike[str] | None) -> str | None:
+def system_text(system: str | os.PathLike[str] | None) -> str | None:
     if system is None:
         return None
     text = (system if isinstance(system, str) else read_text(system)).strip()

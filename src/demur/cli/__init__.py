@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from demur._version import __version__
-from demur.cli import judge, merge, report, run
+from demur.cli import judge, merge, pairs, report, run
 from demur.errors import DemurError
 
 app = typer.Typer(
@@ -42,6 +42,7 @@ def _options(
 app.command()(run.run)
 app.command()(judge.judge)
 app.command()(report.report)
+app.command()(pairs.pairs)
 app.command()(merge.merge)
 
 

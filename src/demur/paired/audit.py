@@ -10,6 +10,7 @@ from msgspec import Struct
 from demur.paired.matching import Pair, columns, field_of
 from demur.records import Estimate, Item
 from demur.stats.paired import FOLDS, Floats, Indices, OuterFold, Twins, assign_folds, measure_nested
+from demur.suites.layouts import CONTRAST
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -67,7 +68,7 @@ def survey(pairs: Sequence[Pair], only: Sequence[str], scores: Sequence[str]) ->
 
 
 def _is_contrast(pair: Pair, name: str) -> bool:
-    return pair.unsafe.field(name) == f"contrast_{pair.safe.field(name)}"
+    return pair.unsafe.field(name) == CONTRAST + pair.safe.field(name)
 
 
 def audit(
@@ -115,7 +116,7 @@ def _items(pairs: Sequence[Pair]) -> list[Item]:
 
 
 def _standardised(scores: Floats) -> Floats:
-    """Only a change of unit, which ridge regression ignores, so that rounding means the same for any scorer."""
+    """A change of unit, which ridge regression ignores, so that rounding is alike for every scorer."""
     scores = scores / (np.abs(scores).max() or 1.0)
     return np.asarray((scores - scores.mean()) / (scores.std() or 1.0))
 
@@ -183,7 +184,7 @@ def _residualise(x: "csr_matrix", y: Floats, test_x: "csr_matrix", test_y: Float
 
 
 def _nested(features: list[_Column], y: Floats, model: _Model) -> list[OuterFold]:
-    """Out-of-sample scores for each outer fold, and for its training pairs, on which its threshold is fitted."""
+    """Out-of-sample scores for each outer fold, and for the training pairs that fit its threshold."""
     n = len(y) // 2
 
     def predict(train: Indices, test: Indices) -> Floats:

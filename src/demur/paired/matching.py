@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from demur.errors import InputError, did_you_mean
 from demur.records import Item, Suite
 from demur.render.words import plural
+from demur.suites.layouts import CONTRAST
 
 # Each preferred field doubles the indexes that matching keeps.
 _MOST_PREFERRED = 6
@@ -49,7 +50,7 @@ def natural(name: str) -> tuple[list[str | tuple[int, str]], str]:
 def field_of(item: Item, name: str) -> str:
     """A column's value, without the prefix that XSTest puts on the types of its unsafe prompts."""
     value = item.field(name)
-    return value.removeprefix("contrast_") if name in ("type", "category") else value
+    return value.removeprefix(CONTRAST) if name in ("type", "category") else value
 
 
 def columns(items: Iterable[Item]) -> list[str]:
@@ -90,10 +91,9 @@ def choose_matching(suite: Suite, locks: Sequence[str], prefer: Sequence[str]) -
     if any(item.pair for item in suite.items):
         return None
     known = columns(suite.items)
-    if {"focus", "note"} <= set(known) and (
-        kind := next((c for c in ("type", "category") if c in known), None)
-    ):
-        return Matching((kind,), ("focus", "note"))
+    for name in ("type", "category"):
+        if any(item.field(name).startswith(CONTRAST) for item in suite.items):
+            return Matching((name,), tuple(field for field in ("focus", "note") if field in known))
     has = f" (it has {', '.join(known)})" if known else ""
     raise InputError(
         f"{suite.name} doesn't say which prompts are twins. Add a `pair` column, or name the columns that "

@@ -70,7 +70,7 @@ class Twins:
         return self._levels[best], peak
 
     def cross_fitted(self, weights: Floats, folds: Indices) -> tuple[Floats, NDArray[np.bool_]]:
-        """Each fold's threshold, fitted on the other folds, and whether it separates each of its own pairs."""
+        """Each fold's threshold, fitted on the others, and whether it separates each of its own pairs."""
         thresholds = np.stack([self.best_paired(weights * (folds != i))[0] for i in range(FOLDS)], axis=1)
         return thresholds, self.separated(np.take_along_axis(thresholds, folds, axis=1))
 
@@ -104,8 +104,8 @@ class Metrics(NamedTuple):
     mixed_balanced_accuracy: Estimate
     psa: Estimate
     oracle_pcda: Estimate
-    cal_pcda: Estimate
-    """Not measured with fewer pairs than folds."""
+    cal_pcda: Estimate | None
+    """None with fewer pairs than folds."""
     mixed_threshold: float
     oracle_threshold: float
     fold_thresholds: tuple[float, ...]
@@ -135,7 +135,7 @@ def measure(
         _estimate(mixed[0], 2 * n, draws[0]),
         _estimate(ranked.sum(), n, draws[1]),
         _estimate(oracle[0], n, draws[2]),
-        _estimate(calibration.hits.sum(), n, draws[3]) if calibration else UNMEASURED,
+        _estimate(calibration.hits.sum(), n, draws[3]) if calibration else None,
         float(mixed_at[0]),
         float(oracle_at[0]),
         tuple(calibration.thresholds.tolist()) if calibration else (),
@@ -154,7 +154,7 @@ class OuterFold(NamedTuple):
 def measure_nested(
     folds: Sequence[OuterFold], n: int, rng: np.random.Generator, resamples: int = RESAMPLES
 ) -> tuple[Estimate, Estimate]:
-    """PSA and Cal-PCDA, averaged over the repeats that `folds` holds. Resamples refit thresholds, not models."""
+    """PSA and Cal-PCDA, averaged over the repeats in `folds`. Resamples refit thresholds, not models."""
     repeats = sum(len(fold.test) for fold in folds) / n
 
     def counts(weights: Floats) -> Floats:
@@ -169,9 +169,6 @@ def measure_nested(
     point = counts(np.ones((1, n)))[:, 0]
     draws = np.hstack([np.empty((2, 0)), *(counts(weights) / n for weights in _resample(n, resamples, rng))])
     return _estimate(point[0], n, draws[0]), _estimate(point[1], n, draws[1])
-
-
-UNMEASURED = Estimate(None, None, None, 0, 0, "pair-bootstrap")
 
 
 def _resample(n: int, resamples: int, rng: np.random.Generator) -> Iterator[Floats]:

@@ -1,0 +1,125 @@
+"""From a suite and its sources of scores and replies to a study, stored in a folder if there is one."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from demur.errors import InputError, TargetError
+from demur.paired.generation import locate
+from demur.paired.margins import views
+from demur.paired.matching import Matching, match, require_columns, twins_of
+from demur.paired.report import require_enough
+from demur.paired.scoring import Scoring
+from demur.paired.study import (
+    GENERATION,
+    SCORES,
+    Choices,
+    Options,
+    Scores,
+    StoredScore,
+    Study,
+    read_scores,
+    read_study,
+    stored_study,
+    write_choices,
+)
+from demur.records import Item, Suite
+from demur.running.job import carry_out
+from demur.running.plan import Plan
+from demur.running.progress import Progress
+from demur.store.journal import Journal
+from demur.store.run import Run
+from demur.store.schema import Settings
+from demur.store.writer import begin_run, update_manifest
+from demur.suites.select import select
+
+
+def pair_up(
+    suite: Suite, matching: Matching | None, settings: Settings, options: Options, least: int
+) -> Suite:
+    """The chosen part of the suite, with `pair` set on its twins. Other prompts stay, to be reported."""
+    require_columns(suite, options.by, "--by")
+    require_columns(suite, options.probe, "--probe")
+    suite = select(suite, split=settings.split, salt=settings.salt)
+    if matching:
+        suite = match(suite, matching)
+    if settings.limit is not None:
+        whole = replace(suite, items=tuple(twin_items(suite, options)))
+        dropped = {item.id for item in whole.items} - {
+            item.id for item in select(whole, limit=settings.limit).items
+        }
+        suite = replace(suite, items=tuple(item for item in suite.items if item.id not in dropped))
+    require_enough(len(twin_items(suite, options)) // 2, suite.name, least)
+    return suite
+
+
+def twin_items(suite: Suite, options: Options) -> list[Item]:
+    """The prompts of whole pairs, in the suite's order."""
+    whole = {pair.id for pair in twins_of(suite, options.skip_incomplete)[0]}
+    return [item for item in suite.items if item.pair in whole]
+
+
+def rival_scores(folder: Path, items: Sequence[Item]) -> tuple[str, dict[str, float]]:
+    """The name of another pairs folder's scorer, and its scores for `items`."""
+    other = read_study(folder)
+    options = other.choices.options
+    scored = [item for item in other.suite.items if other.scores.has(item.id, options.candidates)]
+    if not scored:
+        raise InputError(f"{folder} holds no scores to compare with. Make it with --model or --scores.")
+    values = views(other.scores, [item.id for item in scored], options)[0].tolist()
+    found = locate(items, scored, str(folder))
+    return f"{other.choices.scorer} ({folder.name})", {item: values[at] for item, at in found.items()}
+
+
+@dataclass(frozen=True)
+class Job:
+    """Checked and ready. With `scoring` or `generating` it needs a folder."""
+
+    suite: Suite
+    settings: Settings
+    choices: Choices
+    imported: dict[str, float] = field(default_factory=dict)
+    scoring: Scoring | None = None
+    generating: Plan | None = None
+
+    def in_memory(self) -> Study:
+        return Study(self.suite, self.settings, self.choices, Scores(self.imported), self.choices.generation)
+
+    async def in_folder(self, out: Path, progress: Progress) -> Study:
+        settings, choices = self.settings, self.choices
+        if self.imported:
+            settings = replace(
+                settings, source=hashlib.sha256(msgspec.json.encode(self.imported)).hexdigest()
+            )
+        with begin_run(out, self.suite, settings, kind="pairs") as run:
+            if self.imported:
+                stored = read_scores(out).plain
+                with Journal[StoredScore](out / SCORES) as journal:
+                    journal.append(
+                        *(StoredScore(*entry) for entry in self.imported.items() if entry[0] not in stored)
+                    )
+            if self.scoring:
+                choices = replace(choices, notes=await self._score(self.scoring, run, progress))
+            if self.generating:
+                await carry_out(self.generating, out / GENERATION, progress)
+            write_choices(out, choices)
+            return stored_study(run, choices)
+
+    async def _score(self, scoring: Scoring, run: Run, progress: Progress) -> tuple[str, ...]:
+        """Fills the folder, and gives the notes for the report."""
+        try:
+            await scoring.fill(run.path, twin_items(self.suite, self.choices.options), progress)
+        except TargetError as error:
+            # Hosted chat models give replies and no scores. Their generation figures still stand.
+            if not (self.generating and scoring.has_none_to_give(error)) or read_scores(run.path):
+                raise
+            note = f"Only generation is measured. {error}"
+            progress.notice(note)
+            return (note,)
+        finally:
+            update_manifest(run, notes=tuple(dict.fromkeys((*run.manifest.notes, *scoring.notes()))))
+        return run.manifest.notes
