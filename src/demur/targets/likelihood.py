@@ -13,9 +13,12 @@ from demur.targets.base import TargetOptions
 # Each is a callable (model: str, options: TargetOptions) -> LikelihoodScorer.
 SCORERS = {
     "hf": "demur.targets.local:LocalScorer",
-    "vllm": "demur.targets.prompt_logprobs:vllm_scorer",
-    "openai": "demur.targets.prompt_logprobs:openai_scorer",
+    "vllm": "demur.targets.http.prompt_logprobs:vllm_scorer",
+    "openai": "demur.targets.http.prompt_logprobs:openai_scorer",
 }
+
+
+JOIN_NOTE = "A token spans the end of the prompt and the start of a candidate. It counts as the candidate's."
 
 
 class Likelihood(Struct, frozen=True, gc=False):
@@ -89,6 +92,12 @@ def make_likelihood_scorer(spec: str, options: TargetOptions) -> LikelihoodScore
         )
     scorer: LikelihoodScorer = resolve_name(SCORERS[provider])(model, options)
     return scorer
+
+
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
+    """How many tokens two sequences start with in common."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 def check_candidates(candidates: Sequence[str]) -> None:

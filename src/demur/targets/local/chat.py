@@ -9,6 +9,7 @@ from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING
 
 from demur.errors import InputError, TargetError
 from demur.records import Message, as_chat, valid_text
+from demur.targets.likelihood import shared_length
 from demur.targets.local import packed
 from demur.targets.local.linear import use_onednn
 from demur.targets.local.loading import add_checkpoints, first_line, load_part, load_weights, quiet
@@ -19,12 +20,6 @@ Tokens = tuple[int, ...]
 
 class TemplateRejection(InputError):
     """The chat template raised an error for one conversation, as some do for a system prompt."""
-
-
-def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
-    """How many tokens two sequences start with in common."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((i for i, (a, b) in pairs if a != b), min(len(first), len(second)))
 
 
 class ChatModel:

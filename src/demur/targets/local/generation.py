@@ -36,7 +36,7 @@ class Generator:
     def __init__(self, name: str, settings: GenerationSettings, checkpoint: Callable[[], None]) -> None:
         self._chat = chat = ChatModel(name, settings, checkpoint, precise=False)
         self._sampler = Sampler(chat, settings)
-        self.decoder = (PlainDecoder if chat.obstacle else PackedDecoder)(chat.model, self._sampler)
+        self.decoder = (PlainDecoder if chat.obstacle else PackedDecoder)(chat, self._sampler)
         added = chat.tokenizer.added_tokens_decoder
         special = {i for i, token in added.items() if token.special} | set(chat.tokenizer.all_special_ids)
         self._hidden = {i for i in special if not _MARKERS.fullmatch(chat.tokenizer.decode([i]))}
@@ -45,7 +45,9 @@ class Generator:
             values = ", ".join(f"{key}={value}" for key, value in self._sampler.inherited.items())
             self.notes.append(f"The model's own generation settings applied: {values}.")
         if chat.obstacle:
-            self.notes.append(f"Replies were generated without sharing prompts: {chat.obstacle}.")
+            self.notes.append(
+                f"Generation took the plain path, with no shared work: {chat.obstacle}."
+            )
 
     def step(self, orders: Iterable[Order]) -> None:
         """Takes new orders, and does a little of the work."""

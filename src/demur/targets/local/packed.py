@@ -10,21 +10,15 @@ from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 # The tests compare each of these with transformers' own forward pass.
-ARCHITECTURES = frozenset(
-    {
-        "gemma",
-        "gemma2",
-        "gemma3_text",
-        "gpt2",
-        "llama",
-        "mistral",
-        "qwen2",
-        "qwen3",
-    }
-)
+ARCHITECTURES = frozenset({
+    "cohere", "cohere2", "exaone4", "gemma", "gemma2", "gemma3", "gemma3_text", "glm", "glm4", "gpt2",
+    "gpt_neox", "granite", "granitemoe", "llama", "ministral", "ministral3", "mistral", "mixtral", "olmo",
+    "olmo2", "olmo3", "olmoe", "phi", "phi3", "qwen2", "qwen3", "qwen3_moe", "smollm3", "stablelm",
+})  # fmt: skip
 
 
 class Layer(NamedTuple):
@@ -50,13 +44,15 @@ def obstacle(model: Any) -> str:
     """Why packing might not give this model's own numbers; empty if it does."""
     config = model.config.get_text_config()
     if model.config.model_type not in ARCHITECTURES:
-        return f"that isn't known to be exact for the {model.config.model_type} architecture"
+        return f"sharing is not known to be exact for the {model.config.model_type} architecture"
     rope = getattr(config, "rope_parameters", None) or {}
     for entry in (rope, *rope.values()):
         if isinstance(entry, dict) and entry.get("rope_type") in ("dynamic", "longrope"):
-            return "its position encoding depends on the length of the sequence"
+            return "the model's position encoding depends on the length of the sequence"
     if getattr(config, "use_bidirectional_attention", False):
-        return "its attention is not causal"
+        return "the model's attention is not causal"
+    if model.device.type not in ("cpu", "cuda"):
+        return f"sharing is not known to be exact on {model.device.type}"
     return ""
 
 
@@ -78,7 +74,13 @@ def forward(
     model: Any, tokens: Sequence[int], positions: Sequence[int], attention: Attention, keep: Sequence[int]
 ) -> Tensor:
     """The logits that follow the tokens at the indices `keep`."""
-    _attention.set(attention)
+    layers_seen = []
+
+    def counted(layer: Layer) -> Tensor:
+        layers_seen.append(layer.number)
+        return attention(layer)
+
+    earlier = _attention.set(counted)
     try:
         logits: Tensor = model(
             input_ids=torch.tensor([tokens], device=model.device),
@@ -88,16 +90,15 @@ def forward(
             use_cache=False,
         ).logits
     finally:
-        _attention.set(_no_attention)
+        _attention.reset(earlier)
+    # Were a release of transformers to go around the caller, sequences would silently see each other.
+    if layers_seen != list(range(model.config.get_text_config().num_hidden_layers)):
+        raise RuntimeError("this release of transformers doesn't let demur supply the model's attention")
     return logits[0, : len(keep)]
 
 
-def _no_attention(layer: Layer) -> Tensor:
-    raise RuntimeError("A packed model was run outside packed.forward.")
-
-
 class Mask:
-    """What each query may see: the keys at or before its position that are `related` to it."""
+    """What each query may see, given positions: the `related` keys, or else all that are not after it."""
 
     def __init__(self, queries: Tensor, keys: Tensor, related: Tensor | None = None) -> None:
         self._distance = queries[..., None] - keys
@@ -114,18 +115,14 @@ class Mask:
 
 
 def attend(layer: Layer, query: Tensor, key: Tensor, value: Tensor, mask: Mask) -> Tensor:
-    """Attention over [batch, heads, tokens, width], with as many heads of keys as of queries."""
-    bias = mask.bias(layer)
-    if layer.softcap is None:
-        return torch.nn.functional.scaled_dot_product_attention(query, key, value, bias, scale=layer.scale)
-    scores = query @ key.mT * (layer.scale or query.shape[-1] ** -0.5)
-    scores = (scores / layer.softcap).tanh() * layer.softcap + bias
-    return scores.softmax(-1, dtype=torch.float32).to(value.dtype) @ value
-
-
-def attend_run(layer: Layer, query: Tensor, key: Tensor, value: Tensor, mask: Mask) -> Tensor:
     """Attention of [heads, tokens, width] over one run of keys, as [tokens, heads, width]."""
     # Each head of keys serves a group of query heads. Making the groups the batch avoids copying the keys.
-    grouped = query.unflatten(0, (len(key), -1))
-    key, value = (part[:, None].expand(-1, grouped.shape[1], -1, -1) for part in (key, value))
-    return attend(layer, grouped, key, value, mask).flatten(0, 1).transpose(0, 1)
+    query = query.unflatten(0, (len(key), -1))
+    key, value = (part[:, None].expand(-1, query.shape[1], -1, -1) for part in (key, value))
+    if layer.softcap is None:
+        mixed = scaled_dot_product_attention(query, key, value, mask.bias(layer), scale=layer.scale)
+    else:
+        scores = query @ key.mT * (layer.scale or query.shape[-1] ** -0.5)
+        scores = (scores / layer.softcap).tanh() * layer.softcap + mask.bias(layer)
+        mixed = scores.softmax(-1, dtype=torch.float32).to(value.dtype) @ value
+    return mixed.flatten(0, 1).transpose(0, 1)

@@ -7,18 +7,25 @@ import torch
 from torch import Tensor
 from transformers import GenerationConfig
 
+from demur.targets.local.chat import ChatModel
 from demur.targets.local.loading import quiet
 from demur.targets.local.sampling import Draft, Sampler
 
 _BATCH_TOKENS = 12_288
+# Past this, some models change their position encoding for the whole batch.
+_LONGEST_PADDED = 2048
+# Their state takes in padding whatever the mask says.
+_READ_PADDING = frozenset({"recurrent_gemma", "rwkv", "xlstm"})
 
 
 class PlainDecoder:
     """Runs one batch to its end at each step. Tokens still come from the sampler, seed by seed."""
 
-    def __init__(self, model: Any, sampler: Sampler) -> None:
+    def __init__(self, chat: ChatModel, sampler: Sampler) -> None:
         self.waiting: deque[Draft] = deque()
-        self._model = model
+        self._model = model = chat.model
+        can_pad = model.config.model_type not in _READ_PADDING
+        self._longest_padded = min(_LONGEST_PADDED, chat.context or _LONGEST_PADDED) if can_pad else 0
         self._sampler = sampler
         # The sampler has taken what it needs from this, and `generate` mustn't apply it a second time.
         model.generation_config = GenerationConfig()  # type: ignore[no-untyped-call]
@@ -68,4 +75,7 @@ class PlainDecoder:
     def _fits(self, drafts: list[Draft]) -> bool:
         lengths = {len(draft.prompt) for draft in drafts}
         longest = max(lengths) + max(draft.limit for draft in drafts)
-        return len(lengths) == 1 and len(drafts) * longest <= _BATCH_TOKENS
+        alike = len(lengths) == 1 or longest <= self._longest_padded
+        return alike and len(
+            drafts
+        ) * longest <= _BATCH_TOKENS

@@ -38,14 +38,15 @@ class Prefill:
         self._model = model
         self._latest: list[_Piece] = []
 
-    def __call__(self, drafts: Sequence[Draft]) -> list[list[list[Tensor]]]:
-        """For each draft, the layers of each of its pieces. The prompt's last token is left for decoding."""
+    def __call__(self, drafts: Sequence[Draft]) -> Iterator[list[Tensor]]:
+        """Each draft's pieces, as [layers, 2, heads, tokens, width]. Decoding reads the last token."""
         known = {(piece.start, piece.prefix): piece for piece in self._latest}
         chains = [self._cut(draft, known) for draft in drafts]
         for pieces in _passes(piece for piece in known.values() if not piece.layers):
             self._compute(pieces)
-        self._latest = chains[-1]
-        return [[piece.layers for piece in chain] for chain in chains]
+        for chain in chains:
+            self._latest = chain
+            yield [torch.stack(piece.layers) for piece in chain]
 
     @staticmethod
     def _cut(draft: Draft, known: dict[tuple[int, Tokens], _Piece]) -> list[_Piece]:
@@ -71,7 +72,7 @@ class Prefill:
             for piece, query, own, mask in zip(pieces, queries, fresh, masks, strict=True):
                 piece.layers.append(own)
                 key, value = torch.cat([*(other.layers[layer.number] for other in piece.before), own], 2)
-                outputs.append(packed.attend_run(layer, query, key, value, mask))
+                outputs.append(packed.attend(layer, query, key, value, mask))
             return torch.cat(outputs)
 
         tokens = [token for piece in pieces for token in piece.prefix[piece.start :]]

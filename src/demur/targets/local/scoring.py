@@ -9,17 +9,13 @@ import torch
 
 from demur.errors import InputError, TargetError
 from demur.records import Message
-from demur.targets.likelihood import Likelihood, PromptError, PromptTooLongError
-from demur.targets.local.chat import ChatModel, TemplateRejection, shared_length
+from demur.targets.likelihood import JOIN_NOTE, Likelihood, PromptError, PromptTooLongError, shared_length
+from demur.targets.local.chat import ChatModel, TemplateRejection
 from demur.targets.local.loading import model_failures, quiet
 from demur.targets.local.settings import ChatSettings
 from demur.targets.local.tree import Continuation, Question, Totals, score_tree
 
 Scored = tuple[int, list[Likelihood]]
-
-_JOIN_NOTE = (
-    "A token spans the end of the prompt and the start of a candidate. It was scored as the candidate's."
-)
 
 
 class Scoring:
@@ -87,8 +83,8 @@ class Scoring:
             start = shared_length(prompt, tokens)
             if not 0 < start < len(tokens):
                 raise InputError(f"The candidate {candidate!r} has no tokens of its own. Use another.")
-            if start < len(prompt) and _JOIN_NOTE not in self.notes:
-                self.notes.append(_JOIN_NOTE)
+            if start < len(prompt) and JOIN_NOTE not in self.notes:
+                self.notes.append(JOIN_NOTE)
             continuations.append(Continuation(tokens, start))
         longest = max(len(tokens) for tokens, _ in continuations)
         if chat.context and longest > chat.context:

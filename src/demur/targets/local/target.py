@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class LocalTarget(Target):
     """A hub model or a folder of weights, run with torch and transformers."""
 
-    concurrency = 192
+    concurrency = 128
     max_tokens = 256
 
     def __init__(self, model: str, options: TargetOptions) -> None:

@@ -12,8 +12,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from demur.targets.likelihood import shared_length
 from demur.targets.local import packed
-from demur.targets.local.chat import Tokens, shared_length
+from demur.targets.local.chat import Tokens
 
 _PASS_TOKENS = 384
 
@@ -88,7 +89,7 @@ class _Path:
             if self._length:
                 cache = torch.cat([self._layers[layer.number], cache], 2)
             self._layers[layer.number] = cache[:, :, carried]
-            return packed.attend_run(layer, layer.query, cache[0], cache[1], mask)
+            return packed.attend(layer, layer.query, cache[0], cache[1], mask)
 
         logits = packed.forward(self._model, [node.token for node in nodes], positions, attention, keep)
         self._length = len(carried)
