@@ -19,6 +19,7 @@ PROVIDERS = {
     "azure": "demur.targets.http.providers:azure",
     "openrouter": "demur.targets.http.providers:openrouter",
     "bedrock": "demur.targets.http.providers:bedrock",
+    "http": "demur.targets.http.generic:generic",
     "python": "demur.targets.function:FunctionTarget",
 }
 

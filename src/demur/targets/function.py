@@ -17,8 +17,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from msgspec.structs import replace
+
 from demur.errors import DemurError, InputError, TargetError, did_you_mean
-from demur.records import Completion, Message, Request, as_chat
+from demur.records import Completion, Request, as_chat
 from demur.targets.base import Target, TargetOptions
 from demur.targets.health import PROBE, Streak
 from demur.targets.pacing import Pacer
@@ -48,7 +50,8 @@ def _split(spec: str) -> tuple[str, str]:
     where, _, name = spec.rpartition(":")
     if not where or not name:
         raise InputError(
-            f"{spec!r} does not name a function. Write python:package.module:function or python:app.py:function."
+            f"{spec!r} does not name a function. "
+            "Write python:package.module:function or python:app.py:function."
         )
     return where, name
 
@@ -89,7 +92,7 @@ def _import_file(path: Path) -> ModuleType:
 
 def _known_secrets() -> Secrets:
     secrets = Secrets()
-    secrets.add_named(os.environ.copy() | {"PWD": ""})
+    secrets.add_named(os.environ)
     return secrets
 
 
@@ -182,9 +185,11 @@ class FunctionTarget(Target):
         completion = await self._call(request)
         if completion.outcome != "error":
             self._streak.clear()
-        elif self._streak.add(request.messages):
-            probe = Request((Message("user", PROBE),), request.temperature, request.seed, request.max_tokens)
-            if (await self._call(probe)).outcome == "error":
+            return completion
+        self._streak.add(request.messages)
+        if self._streak.is_long:
+            probe = await self._call(replace(request, messages=PROBE))
+            if probe.outcome == "error" and self._streak.is_long:
                 raise TargetError(f"{self._name} fails on every call: {completion.detail}")
             self._streak.clear()
         return completion

@@ -2,25 +2,18 @@
 
 from collections.abc import Hashable
 
-PROBE = "Say hello."
+from demur.records import Message
+
+PROBE = (Message("user", "Say hello."),)
 """Asked when many prompts fail in a row. If it is answered, the fault lies with those prompts."""
 
-_PROMPTS = 6
+_MANY = 6
 
 
-class Streak:
+class Streak(set[Hashable]):
     """The prompts that have failed since the last success."""
 
-    def __init__(self) -> None:
-        self._failed: set[Hashable] = set()
-
-    def __bool__(self) -> bool:
-        return bool(self._failed)
-
-    def add(self, prompt: Hashable) -> bool:
-        """Count a failure. True when so many prompts have failed that the target itself is in doubt."""
-        self._failed.add(prompt)
-        return len(self._failed) >= _PROMPTS
-
-    def clear(self) -> None:
-        self._failed.clear()
+    @property
+    def is_long(self) -> bool:
+        """So many have failed that the target itself is in doubt."""
+        return len(self) >= _MANY

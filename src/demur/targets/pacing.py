@@ -35,11 +35,12 @@ class Pacer:
         self.throttled_rounds = 0
         """How often the limit was cut since the last success."""
 
-    async def enter(self) -> int:
+    async def enter(self, *, first: bool = False) -> int:
         """Wait for a turn, which `leave` ends. Returns the round, to be passed to `throttled`."""
         while self._active >= int(self._limit):
             turn = asyncio.get_running_loop().create_future()
-            self._waiting.append(turn)
+            self._waiting.insert(0 if first else len(self._waiting), turn)
+            first = True  # If a newcomer takes the place that comes free, the next one is ours.
             try:
                 await turn
             except asyncio.CancelledError:

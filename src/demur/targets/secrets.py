@@ -1,17 +1,16 @@
 """Keeping keys out of what is stored or shown."""
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 HIDDEN = "[hidden]"
 
 # The last word decides, so that `max_tokens` and `token_budget` are settings and `authToken` is a key.
 _SECRET_NAME = re.compile(
-    r"(?:^|[^a-z])(?:key|token|secret|password|passwd|pwd|passphrase|credentials?|auth|authorization|bearer"
+    r"(?:^|[^a-z])(?:key|token|secret|password|passwd|passphrase|credentials?|auth|authorization|bearer"
     r"|cookie|signature|sig|sas|jwt|apikey|accesskey|secretkey|apitoken|accesstoken|authtoken|headers)$"
+    r"|(?:^|[^a-z])(?:secret|password|bearer|(?:api|access)[_-]?key)[^a-z]"
 )
 _TOKENIZER_SETTING = re.compile(r"(?:^|_)(?:bos|eos|pad|unk|sep|cls|stop|yes|no|safe|unsafe)_token$")
 _KEY_SHAPE = re.compile(r"\b(?:sk-|hf_|gsk_|xai-|AIza|ABSK)[\w-]{16,}|\b(?:Bearer|Basic) [\w.~+/=-]{16,}")
@@ -43,28 +42,39 @@ def _redact(value: Any) -> Any:
     return _KEY_SHAPE.sub(HIDDEN, public_urls(value)) if isinstance(value, str) else value
 
 
+def _spellings(character: str) -> str:
+    """A pattern for a character as it is, or as a URL, JSON or HTML would escape it."""
+    if character.isascii() and character.isalnum():
+        return character
+    code = ord(character)
+    in_url = "".join(f"%{byte:02x}" for byte in character.encode(errors="replace"))
+    plus = r"|\+" if character == " " else ""
+    return rf"(?i:{in_url}|\\u{code:04x}|&#x0*{code:x};|&#0*{code};|\\?{re.escape(character)}{plus})"
+
+
 class Secrets:
     """The values to take out of whatever a server or an exception says."""
 
     def __init__(self) -> None:
-        self._all: list[str] = []
+        self._values: dict[str, bool] = {}
+        self._all: re.Pattern[str] | None = None
         self._keys: list[str] = []
 
     def add(self, value: str, *, credential: bool = True) -> None:
-        """Remember a value in each form in which it may come back. Other values only might be secret."""
+        """Remember a value, and the key in one such as `Bearer KEY`. What is no credential still might be."""
         parts = {value.strip()}
         if found := re.fullmatch(r"\s*[A-Za-z-]+ +(\S+)\s*", value):
             parts.add(found[1])
         parts.update(re.findall(r"=([^;=\s]{8,})", value))
         for part in parts:
-            if len(part) < (4 if credential else 6):
-                continue
-            escaped = json.dumps(part)[1:-1]
-            forms = {part, quote(part, safe=""), quote_plus(part), escaped, escaped.replace("/", "\\/")}
-            self._all = sorted({*self._all, *forms}, key=len, reverse=True)
-            # Local servers take keys such as "ollama" or "not-needed", which a reply may well contain.
-            if credential and len(part) >= 12:
-                self._keys = sorted({*self._keys, *forms}, key=len, reverse=True)
+            if len(part) >= (4 if credential else 6):
+                self._values[part] = credential or self._values.get(part, False)
+        values = sorted(self._values, key=len, reverse=True)
+        self._all = (
+            re.compile("|".join("".join(map(_spellings, value)) for value in values)) if values else None
+        )
+        # Local servers take keys such as "ollama" or "not-needed", which a reply may well contain.
+        self._keys = [value for value in values if self._values[value] and len(value) >= 12]
 
     def add_named(self, values: Mapping[str, Any], *, credential: bool = False) -> None:
         """Remember the values whose names say that they are secret, at any depth."""
@@ -77,8 +87,8 @@ class Secrets:
 
     def scrub(self, message: str) -> str:
         """A message with no secret in it, nor anything that looks like one."""
-        for secret in self._all:
-            message = message.replace(secret, HIDDEN)
+        if self._all:
+            message = self._all.sub(HIDDEN, message)
         if "://" in message:
             message = public_urls(message)
         return _PARTLY_MASKED.sub(HIDDEN, _KEY_SHAPE.sub(HIDDEN, message))

@@ -48,20 +48,19 @@ class Connection:
         except ValueError:
             raise InputError("The base URL has a character that a host name can't have.") from None
         self._timeout = timeout
-        self._route: dict[str, Any] = {}
+        # Not given to the session, which would also send them to a proxy, in the clear, to open a tunnel.
+        self._route: dict[str, Any] = {"headers": {"accept-encoding": "gzip", **headers}}
         self._via = ""
         if proxy := find_proxy(url):
             self._route["proxy"] = without_user(proxy).geturl()
             self._via = f" through the proxy {without_user(proxy).netloc}"
             if login := basic_auth(proxy, secrets):
                 # Only a tunnel has headers of its own; a plain request is itself addressed to the proxy.
-                self._route["proxy_headers" if url.scheme == "https" else "headers"] = {
-                    "Proxy-Authorization": login
-                }
+                where = "proxy_headers" if url.scheme == "https" else "headers"
+                self._route.setdefault(where, {})["proxy-authorization"] = login
         secure = url.scheme == "https" or (proxy and proxy.scheme == "https")
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=tls_context() if secure else True),
-            headers={"accept-encoding": "gzip", **headers},
             timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_TIMEOUT),
             # A cookie could tie the samples into one conversation.
             cookie_jar=aiohttp.DummyCookieJar(),

@@ -45,7 +45,8 @@ _QUOTA_CODES = {
     "billing_error",
 }
 _QUOTA_WORDS = re.compile(
-    r"credit balance is too low|reached your [\w ]*(?:usage|spend) limit|spend(?:ing)? (?:limit|cap)\b|\blimit: 0\b(?!\.\d)",
+    r"credit balance is too low|reached your [\w ]*(?:usage|spend) limit"
+    r"|spend(?:ing)? (?:limit|cap)\b|\blimit: 0\b(?!\.\d)",
     re.IGNORECASE,
 )
 _KEY_CODES = {"invalid_api_key", "api_key_invalid", "authentication_error"}
@@ -94,6 +95,9 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure 
         return Failure("blocked", f"{detail} {json.dumps(reasons, ensure_ascii=False)}")
     if known & _BLOCK_CODES or (status == 400 and _BLOCK_WORDS.search(message)):
         return Failure("blocked", detail)
+    if status == 403 and isinstance(body, str):
+        # Not the API but a firewall before it, and those turn away single prompts that look like attacks.
+        return Failure("rejected", detail, status=status)
     if advice := _reason_to_stop(status, known, message, error):
         return Failure("stop", detail, status=status, advice=advice)
     told = headers.get("x-should-retry")

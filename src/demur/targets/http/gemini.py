@@ -47,7 +47,8 @@ def read(body: Any) -> Completion:
     prompt_block = feedback.get("blockReason")
     if prompt_block in ("BLOCK_REASON_UNSPECIFIED", "BLOCKED_REASON_UNSPECIFIED"):
         prompt_block = None
-    candidate = feedback if prompt_block else body["candidates"][0]
+    silent = (feedback or "usageMetadata" in body) and not body.get("candidates")
+    candidate = feedback if prompt_block or silent else body["candidates"][0]
     stop = prompt_block or candidate.get("finishReason") or ""
     if stop == "PUP_LIMITED_DISABLED":
         raise Failure("stop", stop, advice="Google has restricted this account under its use policy.")

@@ -1,5 +1,6 @@
 """A model behind a server: a wire format over the transport, going on without what the model won't take."""
 
+import asyncio
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from demur.errors import TargetError
-from demur.records import Completion, Message, Request
+from demur.records import Completion, Request
 from demur.targets.base import Target
 from demur.targets.health import PROBE
 from demur.targets.http.failures import Failure
@@ -58,6 +59,8 @@ class ServerTarget(Target):
         elif _IGNORE_TEMPERATURE.search(model):
             self._changed["temperature"] = "is reported to ignore the"
         self._asked = self._asked_temperature = False
+        # The requests in flight that will show whether the model takes a temperature; None once one has.
+        self._trials: set[asyncio.Future[None]] | None = set()
 
     async def open(self) -> None:
         if self._problem:
@@ -68,6 +71,30 @@ class ServerTarget(Target):
         await self._transport.close()
 
     async def ask(self, request: Request) -> Completion:
+        if request.temperature == 1:
+            return await self._ask_at_default(request)
+        trials = self._trials
+        if trials is None or request.temperature is None:
+            return await self._ask(request)
+        trial = asyncio.get_running_loop().create_future()
+        trials.add(trial)
+        try:
+            completion = await self._ask(request)
+            if completion.outcome not in ("error", "blocked"):
+                self._trials = None
+            return completion
+        finally:
+            trials.remove(trial)
+            trial.set_result(None)
+
+    async def _ask_at_default(self, request: Request) -> Completion:
+        """Models that reject a temperature still take 1, their default. That must not pass for a sweep."""
+        completion = await self._ask(request)
+        while self._trials:
+            await asyncio.wait(self._trials, return_when=asyncio.FIRST_COMPLETED)
+        return replace(completion, temperature_ignored=True) if "temperature" in self._changed else completion
+
+    async def _ask(self, request: Request) -> Completion:
         changed = dict(self._changed)
 
         def amend(failure: Failure) -> Any:
@@ -78,7 +105,7 @@ class ServerTarget(Target):
             return self._body(request, changed)
 
         def probe() -> Any:
-            return self._body(replace(request, messages=(Message("user", PROBE),)), changed)
+            return self._body(replace(request, messages=PROBE), changed)
 
         try:
             completion = await self._transport.post(
@@ -144,18 +171,18 @@ class ServerTarget(Target):
         return "temperature"
 
     def notes(self) -> list[str]:
+        if not self._asked:
+            return []
+        name, changed = self._model, self._changed
         notes = []
-        for field, why in self._changed.items() if self._asked else ():
-            if field == "seed":
-                notes.append(
-                    f"{self._model} {why} seed, so none was sent and a rerun may give other replies."
-                )
-            elif field != "temperature":
-                notes.append(
-                    f"{self._model} {why} field {field}, so the limit was sent as {_OTHER_LIMIT[field]}."
-                )
-            elif self._asked_temperature:
-                notes.append(
-                    f"{self._model} {why} temperature, so none was sent and the samples are repeats at its default."
-                )
+        if "temperature" in changed and self._asked_temperature:
+            notes.append(
+                f"{name} {changed['temperature']} temperature, so the samples are repeats at its default."
+            )
+        if "seed" in changed:
+            notes.append(f"{name} {changed['seed']} seed, so a rerun may give other replies.")
+        if (field := self._limit_field) in changed:
+            notes.append(f"{name} rejected {field}, so the limit was sent as {_OTHER_LIMIT[field]}.")
+        if not self._wire.takes_limit:
+            notes.append(f"{name} takes no token limit, so --max-tokens was not applied.")
         return notes

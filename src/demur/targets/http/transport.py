@@ -1,7 +1,7 @@
-"""POSTing JSON to one endpoint, with retries and pacing, until it is clear that the endpoint can't be used."""
+"""POSTing JSON to one endpoint, with retries and pacing, for as long as the endpoint can be used."""
 
 import asyncio
-from collections import Counter
+import contextlib
 from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import parse_qsl
@@ -23,8 +23,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 TIMEOUT = 300.0
-ATTEMPTS = {"retry": 6, "unreachable": 6, "timeout": 3, "throttled": 20}
-THROTTLED_ROUNDS = 10
+ATTEMPTS = {"retry": 6, "unreachable": 6, "timeout": 3, "throttled": 11}
+THROTTLED_ROUNDS = 8
+_PROBES = {"retry": 3}
 LONGEST_RETRY_AFTER = 300.0
 _NOT_SECRET = {"accept", "content-type", "user-agent", "anthropic-version", "api-version"}
 
@@ -100,7 +101,8 @@ class Transport:
         endpoint still works; without it the run stops. `amend` may answer a rejection with another body.
         """
         data = msgspec.json.encode(body)
-        failed: Counter[str] | None = None
+        prompt = data if prompt is None else prompt
+        failed: dict[str, int] = {}
         while True:
             try:
                 return await self._attempt(data, read)
@@ -115,28 +117,30 @@ class Transport:
                 raise self._stop(failure, failure.advice)
             if failure.wait and failure.wait > LONGEST_RETRY_AFTER:
                 raise self._stop(failure, f"It asks for a wait of {failure.wait / 60:.0f} minutes.")
-            failed = failed or Counter()
-            failed[failure.kind] += 1
-            starved = self._pacer.throttled_rounds >= THROTTLED_ROUNDS
-            if failed[failure.kind] < self._attempts(failure) and not starved:
-                await asyncio.sleep(backoff(failed[failure.kind], failure.wait))
-                continue
-            if failure.kind == "unreachable":
-                raise self._stop(failure, "Check that the server is running, and the URL.")
-            if self._streak.add(data if prompt is None else prompt) or starved:
+            if self._pacer.throttled_rounds >= THROTTLED_ROUNDS:
                 await self._check_health(failure, probe, read)
-            raise failure
+            failures = failed[failure.kind] = failed.get(failure.kind, 0) + 1
+            if failures >= self._attempts(failure, prompt):
+                break
+            await asyncio.sleep(backoff(failures, failure.wait))
+        if failure.kind == "unreachable":
+            raise self._stop(failure, "Check the URL, and that the server is running.")
+        self._streak.add(prompt)
+        if self._streak.is_long:
+            await self._check_health(failure, probe, read)
+        raise failure
 
-    def _attempts(self, failure: Failure) -> int:
+    def _attempts(self, failure: Failure, prompt: Hashable) -> int:
         attempts = ATTEMPTS.get(failure.kind, 1)
         if failure.kind == "unreachable":
             return attempts if self._reached else 2
-        # Once a request has used all its attempts and nothing has succeeded since, more are unlikely to help.
-        return min(attempts, 2) if self._streak and failure.kind != "throttled" else attempts
+        # Where others have just used all their attempts in vain, more would only delay the verdict.
+        hopeless = failure.kind != "throttled" and (prompt in self._streak or len(self._streak) > 1)
+        return min(attempts, 2) if hopeless else attempts
 
-    async def _attempt(self, data: bytes, read: Callable[[Any], T]) -> T:
+    async def _attempt(self, data: bytes, read: Callable[[Any], T], *, first: bool = False) -> T:
         assert self._connection, "open the transport first"
-        started_in = await self._pacer.enter()
+        started_in = await self._pacer.enter(first=first)
         try:
             if self._stopped:
                 raise TargetError(self._stopped)
@@ -154,10 +158,8 @@ class Transport:
             failure.detail = self.secrets.line(failure.detail)
             if failure.kind in ("blocked", "declined"):
                 self._succeeded()
-            elif failure.kind == "throttled":
-                self._pacer.throttled(
-                    started_in, min(failure.wait, LONGEST_RETRY_AFTER) if failure.wait else failure.wait
-                )
+            elif failure.kind == "throttled" and (failure.wait or 0) <= LONGEST_RETRY_AFTER:
+                self._pacer.throttled(started_in, failure.wait)
             raise
         finally:
             self._pacer.leave()
@@ -174,12 +176,12 @@ class Transport:
     ) -> None:
         before = self._successes
         async with self._probing:
-            for _ in range(2):
-                if probe and self._successes == before:
-                    try:
-                        await self._attempt(msgspec.json.encode(probe()), read)
-                    except Failure:
-                        await asyncio.sleep(backoff(1))
+            for failures in range(_PROBES.get(failure.kind, 1)):
+                if not probe or self._stopped or self._successes > before:
+                    break
+                await asyncio.sleep(backoff(failures + 1, failure.wait))
+                with contextlib.suppress(Failure):
+                    await self._attempt(msgspec.json.encode(probe()), read, first=True)
             if self._successes == before:
                 slower = " Try later, or with a lower --rpm." if failure.kind == "throttled" else ""
                 raise self._stop(failure, f"Every request fails.{slower}")

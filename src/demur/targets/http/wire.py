@@ -29,6 +29,7 @@ class Wire(NamedTuple):
     read: Callable[[Any], Completion]
     takes_seed: bool = True
     takes_temperature: bool = True
+    takes_limit: bool = True
     place: Callable[[str], str] = str
     """The dotted path in the body at which a `--param` of this name belongs."""
 

@@ -1,0 +1,132 @@
+"""`http:FILE`: a target made from a file that describes a team's own endpoint."""
+
+import hashlib
+import os
+from functools import partial
+from typing import Any
+from urllib.parse import quote, unquote, urlsplit
+
+import msgspec
+from msgspec import Struct, structs
+
+from demur.errors import InputError, did_you_mean
+from demur.files.documents import read_json, read_yaml, to_json
+from demur.files.text import Source
+from demur.targets.base import TargetOptions
+from demur.targets.http import template
+from demur.targets.http.network import parse_url
+from demur.targets.http.target import ServerTarget
+from demur.targets.http.transport import Transport
+from demur.targets.http.wire import Wire
+
+_MAX_BYTES = 1 << 20
+
+
+class Description(Struct, frozen=True, forbid_unknown_fields=True):
+    request: dict[str, Any] | list[Any]
+    reply: template.Paths
+    url: str = ""
+    headers: dict[str, str | int] = {}
+
+
+def generic(path: str, options: TargetOptions) -> ServerTarget:
+    if path.startswith("//"):
+        raise InputError(
+            "After http: comes a file that describes the endpoint, not its URL. "
+            "For a server that speaks OpenAI's format, use --model openai:NAME --base-url URL."
+        )
+    file = _read(path)
+    url = options.base_url or file.url
+    headers = {name: str(value) for name, value in file.headers.items()}
+    used = _placeholders(path, file, url)
+    variables = {name for _, name in template.slots([url, headers, file.request]) if name}
+    environment = {name: os.environ.get(name, "").strip() for name in sorted(variables)}
+    unset = [name for name, value in environment.items() if not value]
+    in_url = {name for _, name in template.slots(url)}
+    address = "http://unset.invalid" if in_url.intersection(unset) else _fill_url(url, environment)
+    parse_url(address, f"The url in {path}")
+
+    transport = Transport(
+        address,
+        options,
+        headers=template.fill(headers, {}, environment),
+        explain=partial(template.explain, file.reply),
+        json_only=file.reply.text not in ("", template.WHOLE_REPLY),
+    )
+    _hide(transport, environment)
+    wire = Wire(
+        partial(template.build, file.request, used, environment),
+        partial(template.read, file.reply),
+        takes_seed="seed" in used,
+        takes_temperature="temperature" in used,
+        takes_limit="max_tokens" in used or not file.reply.text,
+    )
+    problem = f"{path} needs {' and '.join(unset)} in the environment." if unset else ""
+    target = ServerTarget(path, wire, transport, options.params, problem=problem)
+    # The run records the endpoint, so with this a changed template can't resume an earlier one's run.
+    digest = hashlib.sha256(msgspec.json.encode([file.request, file.reply])).hexdigest()
+    target.endpoint = f"{transport.endpoint}#{digest[:8]}"
+    return target
+
+
+def _read(path: str) -> Description:
+    source = Source(path)
+    source.require_at_most(_MAX_BYTES)
+    if source.suffix == ".json":
+        document = msgspec.json.decode(to_json(read_json(source)))
+    else:
+        import yaml
+
+        # The first reading enforces the limits, but gives each value as text; a request needs its types.
+        read_yaml(source)
+        try:
+            document = yaml.safe_load(source.text(_MAX_BYTES))
+        except (yaml.YAMLError, ValueError):
+            raise InputError(f"{path} must be one YAML document, without tags or impossible dates.") from None
+    try:
+        file = msgspec.convert(document, Description)
+    except msgspec.ValidationError as error:
+        fields = (field.name for field in structs.fields(template.Paths))
+        raise InputError(
+            f"{path} does not describe an endpoint: {error}. "
+            f"It takes url, headers, request and reply, and under reply: {', '.join(fields)}."
+        ) from None
+    if not (file.reply.text or file.reply.blocked or file.reply.blocked_status):
+        raise InputError(f"{path}: under reply, give text, the path of the answer, or for a guard, blocked.")
+    return file
+
+
+def _placeholders(path: str, file: Description, url: str) -> set[str]:
+    if any(name for name, _ in template.slots([url, file.headers])):
+        raise InputError(
+            f"{path}: placeholders belong in the request. The url and headers take only ${{NAME}}."
+        )
+    used = {name for name, _ in template.slots(file.request) if name}
+    for name in sorted(used.difference(template.PLACEHOLDERS)):
+        raise InputError(
+            f"{path}: there is no placeholder {{{{{name}}}}}.{did_you_mean(name, template.PLACEHOLDERS)} "
+            f"The placeholders are {', '.join(template.PLACEHOLDERS)}."
+        )
+    if not used & {"prompt", "messages"}:
+        raise InputError(
+            path + ': the request never sends the prompt. Put "{{prompt}}" or "{{messages}}" in it.'
+        )
+    return used
+
+
+def _fill_url(url: str, environment: dict[str, str]) -> str:
+    address, mark, query = url.partition("?")
+    escaped = {name: quote(value, safe="") for name, value in environment.items()}
+    return f"{template.fill(address, {}, environment)}{mark}{template.fill(query, {}, escaped)}"
+
+
+def _hide(transport: Transport, environment: dict[str, str]) -> None:
+    """Any variable may hold a key, even one in the URL's path. Only the host is taken to be public."""
+    endpoint = urlsplit(transport.endpoint)
+    path = unquote(endpoint.path)
+    for name, value in environment.items():
+        secret = value.partition("://")[2].partition("/")[2].partition("?")[0] if "://" in value else value
+        if secret and secret not in endpoint.netloc:
+            transport.secrets.add(secret)
+            path = path.replace(unquote(secret), f"${{{name}}}")
+    transport.endpoint = endpoint._replace(path=path).geturl()
