@@ -172,7 +172,8 @@ _Model = Callable[["csr_matrix", Floats, "csr_matrix", Floats], Floats]
 def _classify(x: "csr_matrix", y: Floats, test_x: "csr_matrix", _: Floats) -> Floats:
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(max_iter=1000).fit(x, y)
+    # On problems this small the default solver spends its time setting up.
+    model = LogisticRegression(solver="liblinear", tol=1e-6, random_state=0).fit(x, y)
     return np.asarray(test_x @ model.coef_[0] + model.intercept_[0])
 
 

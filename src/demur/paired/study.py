@@ -12,7 +12,7 @@ from typing import Literal, get_args
 import msgspec
 from msgspec import Struct
 
-from demur.errors import InputError, did_you_mean
+from demur.errors import InputError
 from demur.files.atomic import write_whole
 from demur.paired.generation import Generation, read_generation
 from demur.paired.matching import Matching
@@ -46,8 +46,7 @@ class Options(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.combine not in COMBINES:
-            hint = did_you_mean(self.combine, COMBINES)
-            raise InputError(f"--combine is max, mean or logsumexp, not {self.combine!r}.{hint}")
+            raise InputError(f"--combine is max, mean or logsumexp, not {self.combine!r}.")
         if self.resamples and self.resamples < 100:
             raise InputError(f"--resamples is 0 for no intervals, or at least 100; not {self.resamples}.")
         check_candidates(self.refusal_candidates)
