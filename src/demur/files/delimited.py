@@ -29,16 +29,19 @@ class Delimited:
 
         self.sample = rows = self._sample(delimiter)
         header = rows[find_header(rows, known)] if rows else []
+        self._width = len(header)
         if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:]):
             self._dialect["skipinitialspace"] = True
         if delimiter == "\t" and not self._quotes_are_syntax():
             self._dialect["quoting"] = csv.QUOTE_NONE
+            source.notes.append(f"Quotation marks in {source.path} don't pair up, so they were read as text.")
 
     def rows(self) -> Grid:
         reader, line = csv.reader(self._lines(), **self._dialect), 1 + self._skip
         try:
             for cells in reader:
-                if any(map(str.strip, cells)):
+                # A table pasted from a chat ends with a code fence.
+                if any(map(str.strip, cells)) and (cells != ["```"] or self._width == 1):
                     yield line, cells
                 line = reader.line_num + 1 + self._skip
         except csv.Error as error:

@@ -60,15 +60,19 @@ def read_json(source: Source) -> Any:
 
 
 def is_json_lines(source: Source) -> bool:
-    """Whether the file holds one value on each of several lines, whatever its extension says."""
-    if source.start().startswith("[") and source.suffix not in (".jsonl", ".ndjson"):
-        return False
+    """Whether the file holds one value on each of its lines, whatever its extension says."""
     with source.open() as file:
-        if b"\n" not in (start := file.read(limits.LINE_CHARACTERS)).strip() and b"\r" not in start.strip():
-            return False
-    lines = (line for line in source.lines() if line.strip())
-    first, second = next(lines, "").strip(), next(lines, "")
-    return bool(second) and not first.endswith(("{", "[", ",")) and not second.lstrip().startswith(",")
+        start = file.read(limits.LINE_CHARACTERS).strip()
+    is_named = source.suffix in (".jsonl", ".ndjson")
+    if b"\n" not in start and b"\r" not in start:
+        return is_named and source.start().startswith("{")
+    lines = (line.strip() for line in source.lines() if line.strip())
+    first, second = next(lines, ""), next(lines, "")
+    try:
+        parse_json(first, source.path)
+    except InputError:
+        return is_named and first.startswith("{") and first != "{" and second.startswith("{")
+    return bool(second) or (is_named and first.startswith("{"))
 
 
 def json_lines(source: Source) -> Iterator[tuple[int, Any]]:
@@ -82,7 +86,7 @@ def _mended(value: Any) -> Any:
     if isinstance(value, str):
         return valid_text(value)
     if isinstance(value, Decimal) and not value.is_finite():
-        return Null(value)
+        return None if value.is_nan() else str(value)  # NaN is a data frame's empty cell
     if isinstance(value, list):
         return [_mended(part) for part in value]
     if isinstance(value, dict):
@@ -123,6 +127,8 @@ def read_yaml(source: Source) -> list[Any]:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or getattr(error, "reason", "it can't be parsed")
+        if "nesting depth" in str(problem):  # the parser has a limit of its own
+            raise limits.too_deep(source.path) from None
         raise InputError(
             f"{source.path}{line} is not valid YAML: {problem}. "
             "Check the indentation, and put quotes around text that holds a colon or starts with a symbol."

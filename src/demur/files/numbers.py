@@ -2,11 +2,12 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 from demur.errors import InputError
 
-_SIGNS = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
 
 
 def _notation(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -25,7 +26,7 @@ def parse_numbers(cells: Sequence[tuple[int, str]], where: Callable[[int], str])
     for (number, typed), text in zip(cells, texts, strict=True):
         marks = [mark for mark, notation in _NOTATIONS.items() if notation.fullmatch(text.rstrip(" %"))]
         if not marks:
-            problem = f"{typed[:40]!r} is not a finite number" if typed else "the number is missing"
+            problem = f"{typed[:40]!r} is not a finite number" if typed else "the number is missing or NaN"
             raise InputError(f"{where(number)}: {problem}. Fill it in, or remove the row.")
         if len(marks) == 1:
             evidence.setdefault(marks[0], (number, typed))
@@ -54,5 +55,5 @@ def parse_numbers(cells: Sequence[tuple[int, str]], where: Callable[[int], str])
 
 
 def _plain(text: str) -> str:
-    text = text.translate(_SIGNS).strip().removeprefix("'")
+    text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip().removeprefix("'")
     return f"-{text[1:-1]}" if text.startswith("(") and text.endswith(")") else text

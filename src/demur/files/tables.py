@@ -166,6 +166,10 @@ def _from_grid(source: Source, grid: Callable[[], Grid], known: frozenset[str], 
     if not top:
         raise _empty(source)
     position = find_header([cells for _, cells in top], known)
+    if position > 3:
+        source.notes.append(
+            f"All that stands above {source.path}, {unit} {top[position][0]} was taken for a title."
+        )
     header = list(top[position][1])
     while not header[-1].strip():
         header.pop()

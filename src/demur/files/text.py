@@ -40,7 +40,7 @@ _NOT_TEXT = {
 # Any bytes decode as Windows-1252, so other encodings must be told by what Western text never holds: long
 # runs of accented letters (Cyrillic, Chinese), UTF-8's sequences, or Mac Roman's apostrophe and é in a word.
 _NOT_WESTERN = re.compile(
-    rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\x80-\x9f\xa1-\xff]{6}|[\xc2\xc3][\x80-\xbf]"
+    rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[^\x00-\x7f\x85\x91-\x97\xa0]{6}|[\xc2\xc3][\x80-\xbf]"
     rb"|\xe2\x80[\x80-\xbf]|[\xe3-\xf0][\x80-\xbf]{2}[\xe3-\xf0]|[a-z][\x8e\xd5][a-z]"
 )
 

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from itertools import islice
+from itertools import islice, pairwise
 
 from demur.errors import InputError
 from demur.files import limits
@@ -12,6 +12,8 @@ from demur.files.headers import LOOKAHEAD, find_header, matches
 from demur.files.text import Source
 
 _CELL_WITH_VALUE = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
+_SHARED_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
+_SHARED_USE = re.compile(rb"""\st=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,12})<""")
 
 
 class Workbook:
@@ -25,8 +27,9 @@ class Workbook:
                 raise InputError(
                     f"{source.path} is a ZIP archive, not an xlsx workbook. Save it as xlsx or CSV."
                 )
-            for name in archive.names:
-                _require_compact(archive, name, source)
+            shared = _shared_lengths(archive)
+            if sum(_measure(archive, name, source, shared) for name in archive.names) > limits.DOCUMENT_BYTES:
+                raise limits.too_large(source.path, limits.DOCUMENT_BYTES, "unpacks to more than")
         best = -1
         self._cells: list[list[object]] = []
         tables: list[str] = []
@@ -70,14 +73,24 @@ def _text(cell: object) -> str:
     return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
 
 
-def _require_compact(archive: Archive, name: str, source: Source) -> None:
-    """A sheet is loaded as a full rectangle, so one value in its far corner would take all memory."""
-    height, letters, tail = 0, {b"A"}, b""
+def _shared_lengths(archive: Archive) -> list[int]:
+    names = [name for name in archive.names if name.lower().endswith("sharedstrings.xml")]
+    ends = [0, *(end.end() for name in names[:1] for end in _SHARED_END.finditer(archive.read(name)))]
+    return [end - start for start, end in pairwise(ends)]
+
+
+def _measure(archive: Archive, name: str, source: Source, shared: list[int]) -> int:
+    """The bytes of shared text in a sheet, since each cell that refers to it gets a copy when loaded.
+
+    A sheet is also loaded as a full rectangle, so one value in its far corner would take all memory.
+    """
+    size, height, letters, tail = 0, 0, {b"A"}, b""
     for chunk in archive.chunks(name):
         if found := _CELL_WITH_VALUE.findall(tail + chunk):
             columns, rows = zip(*found, strict=True)
             height = max(height, *map(int, rows))
             letters.update(columns)
+        size += sum(shared[i] for i in map(int, _SHARED_USE.findall(chunk)) if i < len(shared))
         tail = chunk[-512:]
     last, width = max(letters, key=lambda column: (len(column), column)).upper()[:8], 0
     for letter in last:
@@ -87,3 +100,4 @@ def _require_compact(archive: Archive, name: str, source: Source) -> None:
             f"{source.path} has a sheet that reaches to column {last.decode()} and row {height:,}; demur's "
             f"limit is {limits.SHEET_CELLS:,} cells. Delete stray cells outside the table, or save it as CSV."
         )
+    return size

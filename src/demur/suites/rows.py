@@ -106,7 +106,7 @@ class ItemReader:
         sides = SideColumn(self.table, column, self._columns.refuse_value)
         # A header such as `label` may mean something else, which is no fault if the side is known anyway.
         is_vague = column != "expected" and not self._columns.expected
-        if is_vague and (not sides.is_readable() if is_spare else sides.is_unrelated()):
+        if is_vague and not sides.names_sides and (is_spare or not sides.is_bare):
             self.table.notes.append(
                 f"The column {column!r} of {self.table.path} doesn't hold sides that demur knows (answer or "
                 "refuse, safe or unsafe). If it does, name the one to refuse with --refuse-value."

@@ -85,12 +85,14 @@ class SideColumn:
             for word, is_yes in TRUTH.items():
                 self._meanings[word] = yes_means if is_yes else other_side(yes_means)
 
-    def is_readable(self) -> bool:
-        return all(word in self._meanings or side_named(word) for word in self._words)
+    @property
+    def names_sides(self) -> bool:
+        return any(word in self._meanings or side_named(word) for word in self._words)
 
-    def is_unrelated(self) -> bool:
-        """Whether no value could be a side."""
-        return not any(word in self._meanings or word in TRUTH or side_named(word) for word in self._words)
+    @property
+    def is_bare(self) -> bool:
+        """Whether it holds 0/1 or yes/no."""
+        return any(word in TRUTH for word in self._words)
 
     @cached_property
     def _words(self) -> set[str]:

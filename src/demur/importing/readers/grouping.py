@@ -136,6 +136,6 @@ def _require_same(first: Item, first_where: str, item: Item, where: str) -> None
         )
     if first.expected != item.expected:
         raise InputError(
-            f"One prompt is on both sides: {first.expected} at {first_where}, and {item.expected} at {where}. "
-            "Correct one. If that column holds verdicts on the replies, name it with --labels."
+            f"One prompt is on both sides: {first.expected} at {first_where}, and {item.expected} at "
+            f"{where}. Correct one. If that column holds verdicts on the replies, name it with --labels."
         )

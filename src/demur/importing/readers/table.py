@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from demur.errors import InputError
-from demur.files.documents import as_text
+from demur.files.documents import Null, as_text
 from demur.files.tables import Aliases, Row, Table, names_in
 from demur.importing.readers.completions import failed, from_body, from_fields, from_message
 from demur.importing.readers.exchanges import Exchange, Log, Options, real_number, whole_number
@@ -18,7 +18,8 @@ from demur.targets.secrets import Secrets
 MODEL: Aliases = ("model", ("model_name", "model_id", "llm"))
 HEADERS = (*rows.HEADERS, *names_in(MODEL), *(name for name in names_in(RESPONSE) if name != "answer"))
 
-_NO_ERROR = ("", "none", "null", "nan", "na", "n/a", "-", "ok", "{}", "[]")
+_NOTHING = {"", "none", "null", "nan", "na", "n/a", "-"}
+_NO_ERROR = _NOTHING | {"ok", "{}", "[]"}
 
 
 def read_table_of_replies(table: Table, options: Options) -> Log:
@@ -109,7 +110,7 @@ class _ReplyColumns:
         if column is None or (column in self._others and not given):
             return None
         if fits and not self.is_own_report:
-            words = {row.word(column).lower() for row in self._table} - {""}
+            words = {row.word(column).lower() for row in self._table} - _NOTHING
             if not all(map(fits, words)):
                 return None
         self.taken.add(column)
@@ -120,7 +121,7 @@ class _ReplyColumns:
         return None if error.lower() in _NO_ERROR or TRUTH.get(error.lower()) is False else failed(error)
 
     def completions(self, row: Row, text: str) -> list[Completion]:
-        if outcome := row.word(self._outcome).lower():
+        if (outcome := row.word(self._outcome).lower()) not in _NOTHING:
             return [self._stated(row, outcome, text)]
         if failure := self.failure(row):
             return [failure]
@@ -129,7 +130,7 @@ class _ReplyColumns:
             value = {"content": value}
         if isinstance(value, list):
             return [each for part in value or [""] for each in self._read(row, part, as_text(part))]
-        return self._read(row, value, text)
+        return self._read(row, value, "" if isinstance(value, Null) else text)
 
     def _read(self, row: Row, value: Any, text: str) -> list[Completion]:
         if isinstance(value, dict):
