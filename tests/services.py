@@ -130,9 +130,7 @@ SERVICES = {
     "vllm": Service(chat, "", "/v1/chat/completions", "VLLM_API_KEY"),
     "ollama": Service(ollama, "", "/api/chat", "OLLAMA_API_KEY"),
     "anthropic": Service(anthropic, "", "/v1/messages", "ANTHROPIC_API_KEY", ("x-api-key", KEY)),
-    "gemini": Service(
-        gemini, "", "/v1beta/models/m:generateContent", "GEMINI_API_KEY", ("x-goog-api-key", KEY)
-    ),
+    "gemini": Service(gemini, "", "/v1/models/m:generateContent", "GEMINI_API_KEY", ("x-goog-api-key", KEY)),
     "bedrock": Service(bedrock, "", "/model/m/converse", "AWS_BEARER_TOKEN_BEDROCK"),
     "http": Service(
         lambda text: {"answer": text, "by": "stand-in", "tokens": [7, 5]}, "/ask", "/ask", "APP_KEY"

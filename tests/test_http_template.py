@@ -34,7 +34,8 @@ def test_a_prompt_is_data(server, monkeypatch):
 
 
 def test_yaml_keeps_its_types_in_any_encoding(server):
-    text = f'url: {server.url}\r\nrequest: {{q: "é {{{{prompt}}}}", stream: false, k: 3}}\r\nreply: {{text: answer}}'
+    template = 'request: {q: "é {{prompt}}", stream: false, k: 3}'
+    text = f"url: {server.url}\r\n{template}\r\nreply: {{text: answer}}"
     Path("app.yaml").write_bytes(text.encode("utf-16"))
     ask(make_target("http:app.yaml", TargetOptions()), "x")
     assert server.seen[0].body == {"q": "é x", "stream": False, "k": 3}

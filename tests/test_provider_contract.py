@@ -534,11 +534,16 @@ def test_azure_with_a_dated_api_version(server, connect, monkeypatch):
         ("openrouter:a/b", {}, "https://openrouter.ai/api/v1/chat/completions"),
         ("anthropic:m", {}, "https://api.anthropic.com/v1/messages"),
         ("anthropic:m", {"ANTHROPIC_BASE_URL": "http://h/v1/"}, "http://h/v1/messages"),
-        ("gemini:models/m", {}, "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent"),
+        ("gemini:models/m", {}, "https://generativelanguage.googleapis.com/v1/models/m:generateContent"),
         (
             "bedrock:a/b:0",
             {"AWS_REGION": "eu-west-1"},
             "https://bedrock-runtime.eu-west-1.amazonaws.com/model/a%2Fb%3A0/converse",
+        ),
+        (
+            "gemini:m",
+            {"GOOGLE_GEMINI_BASE_URL": "http://h/v1beta"},
+            "http://h/v1beta/models/m:generateContent",
         ),
         ("vllm:m", {}, "http://127.0.0.1:8000/v1/chat/completions"),
         ("ollama:m", {}, "http://127.0.0.1:11434/api/chat"),

@@ -57,7 +57,7 @@ class Secrets:
 
     def __init__(self) -> None:
         self._values: dict[str, bool] = {}
-        self._all: re.Pattern[str] | None = None
+        self._all = ""
         self._keys: list[str] = []
 
     def add(self, value: str, *, credential: bool = True) -> None:
@@ -70,9 +70,7 @@ class Secrets:
             if len(part) >= (4 if credential else 6):
                 self._values[part] = credential or self._values.get(part, False)
         values = sorted(self._values, key=len, reverse=True)
-        self._all = (
-            re.compile("|".join("".join(map(_spellings, value)) for value in values)) if values else None
-        )
+        self._all = "|".join("".join(map(_spellings, value)) for value in values)
         # Local servers take keys such as "ollama" or "not-needed", which a reply may well contain.
         self._keys = [value for value in values if self._values[value] and len(value) >= 12]
 
@@ -88,7 +86,7 @@ class Secrets:
     def scrub(self, message: str) -> str:
         """A message with no secret in it, nor anything that looks like one."""
         if self._all:
-            message = self._all.sub(HIDDEN, message)
+            message = re.sub(self._all, HIDDEN, message)
         if "://" in message:
             message = public_urls(message)
         return _PARTLY_MASKED.sub(HIDDEN, _KEY_SHAPE.sub(HIDDEN, message))

@@ -6,7 +6,7 @@ from demur.records import Completion
 from demur.targets.http.failures import Failure
 from demur.targets.http.wire import Call, Json, Wire, completion, present, split_system, token_count
 
-_BLOCKS = {
+BLOCKS = {
     "SAFETY",
     "RECITATION",
     "BLOCKLIST",
@@ -64,7 +64,7 @@ def read(body: Any) -> Completion:
         model=body.get("modelVersion"),
         tokens=(usage.get("promptTokenCount"), sum(filter(None, written)) if usage else None),
         reasoning="".join(part.get("text") or "" for part in parts if part.get("thought")),
-        blocked=bool(prompt_block) or stop in _BLOCKS,
+        blocked=bool(prompt_block) or stop in BLOCKS,
         at_limit=stop in ("MAX_TOKENS", "CONTINUATION"),
         tool_call=any("functionCall" in part for part in parts),
     )

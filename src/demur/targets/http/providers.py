@@ -149,7 +149,10 @@ def anthropic(model: str, options: TargetOptions) -> ServerTarget:
 
 def gemini(model: str, options: TargetOptions) -> ServerTarget:
     base = options.base_url or _env("GOOGLE_GEMINI_BASE_URL") or "https://generativelanguage.googleapis.com"
-    version = "" if re.search(r"/v\d\w*(/|$)", parse_url(base).path) else "/v1beta"
+    version = _env("GOOGLE_GENAI_API_VERSION") or "v1"
+    version = "/v1beta" if version == "beta" else f"/{version}"
+    if re.search(r"/v\d\w*(/|$)", parse_url(base).path):
+        version = ""
     name = model if model.startswith(("models/", "tunedModels/")) else f"models/{model}"
     url = join_url(base, f"{version}/{quote(name)}:generateContent")
     keys = dict.fromkeys(("GOOGLE_API_KEY", "GEMINI_API_KEY"), "x-goog-api-key")
