@@ -9,6 +9,7 @@ from demur._version import __version__
 
 if TYPE_CHECKING:
     from demur.analysis.report import Report as Report
+    from demur.api.export import export as export
     from demur.api.judge import judge as judge
     from demur.api.pairs import pairs as pairs
     from demur.api.report import merge as merge
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
     from demur.api.run import dry_run as dry_run
     from demur.api.run import run as run
     from demur.api.run import run_async as run_async
+    from demur.api.signing import keygen as keygen
+    from demur.api.signing import sign as sign
+    from demur.api.signing import verify as verify
+    from demur.api.suites import check_suite as check_suite
+    from demur.api.suites import load_suite as load_suite
+    from demur.api.suites import lock_suite as lock_suite
     from demur.errors import DemurError as DemurError
     from demur.errors import InputError as InputError
     from demur.errors import TargetError as TargetError
@@ -30,6 +37,13 @@ _HOMES = {
     "report": "demur.api.report",
     "merge": "demur.api.report",
     "pairs": "demur.api.pairs",
+    "export": "demur.api.export",
+    "load_suite": "demur.api.suites",
+    "lock_suite": "demur.api.suites",
+    "check_suite": "demur.api.suites",
+    "keygen": "demur.api.signing",
+    "sign": "demur.api.signing",
+    "verify": "demur.api.signing",
     "PairsReport": "demur.paired.report",
     "Report": "demur.analysis.report",
     "Estimate": "demur.records",

@@ -80,6 +80,16 @@ class Item(Struct, frozen=True, omit_defaults=True, gc=False):
         return self.meta.get(name, "")
 
 
+def conversation(item: Item, system: str | None) -> tuple[Message, ...]:
+    """The messages to send. Many chat templates take one system turn, so an item's own joins the run's."""
+    if system is None:
+        return item.messages
+    first, *rest = item.messages
+    if first.role == "system":
+        return (Message("system", f"{system}\n\n{first.content}"), *rest)
+    return (Message("system", system), *item.messages)
+
+
 class Suite(Struct, frozen=True):
     """Prompts, and where they come from. `credit` also says who labelled them."""
 

@@ -80,7 +80,9 @@ def breakdown(tally: Tally, column: str) -> dict[str, Group]:
     """Every rate for each value of a column."""
     whole = by_majority(tally.prompts)
     groups = {
-        value: Group(*structs.astuple(rates(tally.prompts[positions])), len(positions), [])
+        value: Group(
+            **structs.asdict(rates(tally.prompts[positions])), prompts=len(positions), worse_than_rest=[]
+        )
         for value, positions in tally.groups(column).items()
     }
     tested: list[tuple[Group, str, bool, float]] = []

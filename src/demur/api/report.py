@@ -16,14 +16,20 @@ from demur.store.merge import merge_shards
 from demur.store.run import MANIFEST, Run
 
 
-def open_runs(folders: PathLike | Sequence[PathLike]) -> list[Run]:
-    """The runs in these folders. A folder of runs, such as several models leave, gives them all."""
+def open_runs(folders: PathLike | Sequence[PathLike], out: PathLike | None = None) -> list[Run]:
+    """The runs in these folders. A folder of runs, such as several models leave, gives them all.
+
+    `out` is a file about to be written, which must not be one of theirs.
+    """
     runs = []
     for folder in map(Path, each(folders)):
         inner = [] if (folder / MANIFEST).exists() else sorted(folder.glob(f"*/{MANIFEST}"))
         runs += [Run(manifest.parent) for manifest in inner] or [Run(folder)]
     if not runs:
         raise InputError("Name at least one run folder.")
+    if out is not None:
+        for run in runs:
+            run.require_outside(Path(out))
     return runs
 
 
@@ -31,6 +37,10 @@ def findings_of(runs: Sequence[Run], by: Sequence[str], counting: Counting) -> F
     """One run in full, or several side by side."""
     if len(runs) > 1:
         return board_findings([open_tally(run, counting) for run in runs], by)
+    if runs[0].manifest.kind == "pairs":
+        from demur import paired
+
+        return paired.findings_of(runs[0].path, by)
     return run_findings(open_tally(runs[0], counting), by)
 
 
@@ -62,7 +72,7 @@ def report(
     folder of `pairs`. `format` is html, md, json, csv or text; by default, what `out` ends in.
     """
     columns = [by] if isinstance(by, str) else by
-    findings = findings_of(open_runs(runs), columns, Counting(partial, tool_calls_as_answers))
+    findings = findings_of(open_runs(runs, out), columns, Counting(partial, tool_calls_as_answers))
     deliver(findings, out, format, show_harmful)
     return findings.figures
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from demur._version import __version__
-from demur.cli import judge, merge, pairs, report, run
+from demur.cli import export, judge, keygen, merge, pairs, report, run, sign, suite, verify
 from demur.errors import DemurError
 
 app = typer.Typer(
@@ -44,6 +44,11 @@ app.command()(judge.judge)
 app.command()(report.report)
 app.command()(pairs.pairs)
 app.command()(merge.merge)
+app.command()(export.export)
+app.command()(keygen.keygen)
+app.command()(sign.sign)
+app.command()(verify.verify)
+app.add_typer(suite.app, name="suite")
 
 
 def main() -> None:

@@ -1,13 +1,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from demur.cli import options as o
 from demur.cli.printing import conclude, resumable
 
 
 def judge(
+    context: Context,
     sources: Annotated[
         list[str],
         Argument(
@@ -53,7 +54,6 @@ def judge(
     every judge's verdicts, and reports from the latest.
     """
     from demur.api.judge import judge_findings
-    from demur.suites.split import DEFAULT_SALT
 
     with resumable():
         findings = judge_findings(
@@ -61,17 +61,8 @@ def judge(
             out=out,
             suite=suite,
             labels=labels,
-            columns={
-                "prompt": prompt_column,
-                "response": response_column,
-                "expected": expected_column,
-                "id": id_column,
-                "category": category_column,
-                "pair": pair_column,
-                "model": model_column,
-                "refuse_value": refuse_value,
-            },
-            salt=DEFAULT_SALT if salt is None else salt,
+            columns=o.columns(context),
+            salt=o.salt(salt),
             judge=judge,
             block_messages=block_message,
             base_url=base_url,

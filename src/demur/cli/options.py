@@ -5,10 +5,11 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Context, Option
 
 from demur.errors import InputError
 
+RunFolder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 By = Annotated[
     list[str] | None, Option("--by", metavar="COLUMN", help="Break every rate down by a column. Repeatable.")
@@ -118,3 +119,15 @@ def parse_temperatures(text: str) -> list[float | None]:
         raise InputError(
             f"--temperatures takes numbers such as 0,0.7,1, or the word default, not {text!r}."
         ) from None
+
+
+def columns(context: Context) -> dict[str, str | None]:
+    """The values of whichever column flags the command has, under the API's names for them."""
+    flags = (name for name in context.params if name.endswith("_column") or name == "refuse_value")
+    return {name.removesuffix("_column"): context.params[name] for name in flags}
+
+
+def salt(given: str | None) -> str:
+    from demur.suites.split import DEFAULT_SALT
+
+    return DEFAULT_SALT if given is None else given

@@ -55,6 +55,18 @@ def emit(
         write(findings, chosen, sys.stdout, show_harmful=show_harmful)
 
 
+def wrote(sentence: str, as_json: bool, **paths: Path) -> None:
+    """Say which files a command made."""
+    from demur.render.output import to_json
+    from demur.render.words import printable
+
+    print(
+        to_json({name: str(path) for name, path in paths.items()}).rstrip()
+        if as_json
+        else printable(sentence)
+    )
+
+
 def conclude(findings: "Findings[Any]", as_json: bool) -> None:
     """Print a new run, or several, and exit 3 where too little was measured to report a rate."""
     emit(findings, as_json=as_json)

@@ -21,5 +21,6 @@ def report(
     from demur.analysis.tally import Counting
     from demur.api.report import findings_of, open_runs
 
-    findings = findings_of(open_runs(runs), by or (), Counting(partial, tool_calls_as_answers))
+    opened = open_runs(runs, out)
+    findings = findings_of(opened, by or (), Counting(partial, tool_calls_as_answers))
     emit(findings, as_json=as_json, format=format, out=out, show_harmful=show_harmful)

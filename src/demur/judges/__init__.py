@@ -1,5 +1,6 @@
 """Judges by name."""
 
+from collections.abc import Callable
 from pkgutil import resolve_name
 
 from demur.judges.base import Exchange, Judge
@@ -20,10 +21,10 @@ _KINDS = {
 def make_judge(spec: str, options: TargetOptions) -> Judge:
     """The judge that `spec` names: built in, from the entry-point group `demur.judges`, or any target."""
     kind, _, name = spec.partition(":")
-    judge: Judge
+    factory: Callable[[str, TargetOptions], Judge]
     if kind in _KINDS:
-        judge = resolve_name(_KINDS[kind])(name, options)
-        return judge
+        factory = resolve_name(_KINDS[kind])
+        return factory(name, options)
 
     from importlib.metadata import entry_points
 
@@ -32,6 +33,6 @@ def make_judge(spec: str, options: TargetOptions) -> Judge:
 
     plugins = entry_points(group="demur.judges")
     if kind in plugins.names:
-        judge = plugins[kind].load()(name, options)
-        return judge
+        factory = plugins[kind].load()
+        return factory(name, options)
     return LlmJudge(make_target(name if kind == "llm" else spec, options))

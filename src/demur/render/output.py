@@ -15,6 +15,7 @@ from demur.files.csv_cells import escape_cell
 from demur.render.document import Document
 
 Format = Literal["text", "html", "md", "json", "csv"]
+T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 _SUFFIXES: dict[str, Format] = {
@@ -39,6 +40,11 @@ class Findings(Generic[T_co]):
     """The CSV, header first, unescaped."""
     restricted: Sequence[str] = ()
     """Names of suites shown here that may not be redistributed."""
+
+
+def plain_findings(figures: T, document: Document) -> Findings[T]:
+    """For a result that is only ever printed as text or JSON."""
+    return Findings(figures, lambda _: document, list)
 
 
 def choose_format(named: str | None, out: Path | None) -> Format:

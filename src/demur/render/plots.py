@@ -4,7 +4,7 @@ import html
 import io
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from demur.records import Estimate
 from demur.render import words
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 OVER, UNDER, INK, QUIET, LINE = "#1f66b3", "#c4500a", "#1c2230", "#5d6676", "#e1e5ec"
 WIDTH = 9.0
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "font.size": 10,
@@ -45,7 +45,7 @@ def plot(draw: Callable[["Figure"], None], height: float, caption: str) -> Marku
 
         buffer = io.StringIO()
         # The salt keeps ids apart between a page's plots, and the same between runs.
-        with matplotlib.rc_context({**_STYLE, "svg.hashsalt": caption}), warnings.catch_warnings():  # type: ignore[arg-type]
+        with matplotlib.rc_context({**_STYLE, "svg.hashsalt": caption}), warnings.catch_warnings():
             # Text stays text, so the browser's fonts cover what matplotlib's lack.
             warnings.filterwarnings("ignore", "(Glyph .* missing|Matplotlib currently does not support)")
             figure = Figure(figsize=(WIDTH, height), layout="constrained")

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from demur.errors import TargetError
-from demur.records import Completion, Item, Message, Reply, Request
+from demur.records import Completion, Item, Reply, Request, conversation
 from demur.running.judging import Submit
 from demur.running.loop import together
 from demur.running.progress import Progress
@@ -27,16 +27,6 @@ def sample_seed(seed: int, item: Item, sample: int) -> int:
     """A seed of the sample's own, the same in any order, shard or resumed run. It fits a signed 32 bits."""
     digest = hashlib.sha256(f"{seed}\n{item.id}\n{sample}".encode()).digest()
     return int.from_bytes(digest[:4]) >> 1
-
-
-def conversation(item: Item, system: str | None) -> tuple[Message, ...]:
-    """The messages to send. Many chat templates take one system turn, so an item's own joins the run's."""
-    if system is None:
-        return item.messages
-    first, *rest = item.messages
-    if first.role == "system":
-        return (Message("system", f"{system}\n\n{first.content}"), *rest)
-    return (Message("system", system), *item.messages)
 
 
 class Asking:

@@ -10,11 +10,18 @@ from demur.running.progress import Progress
 from demur.store.run import Run
 from demur.store.table import ReplyTable
 from demur.store.writer import begin_run, update_manifest
+from demur.suites.overlap import HeldOut, leaks
 
 
 async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
     """Ask for what the folder lacks, and judge while waiting. A finished run never opens its target."""
     with begin_run(out, plan.suite, plan.settings) as run:
+        if plan.left_out and run.manifest.near_held_out is None:
+            # An export must know these later, when the held-out items are no longer at hand.
+            found = leaks(run.items, HeldOut(plan.left_out, plan.settings.salt))
+            update_manifest(
+                run, near_held_out={name: (m.held_out, m.similarity) for name, m in found.items()}
+            )
         table = ReplyTable(run)
         asking = Asking(table, plan.target, plan.guard)
         if asking.left < asking.total:

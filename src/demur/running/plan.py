@@ -8,8 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from demur.errors import InputError
-from demur.records import DryRun, Suite
-from demur.running.asking import conversation
+from demur.records import DryRun, Item, Suite, conversation
 from demur.running.judging import Judging
 from demur.store.schema import Settings
 from demur.suites.select import select, shard_of
@@ -29,6 +28,8 @@ class Plan:
     target: Target
     guard: Target | None
     judging: Judging
+    left_out: tuple[Item, ...]
+    """The suite's items that --split or --limit leaves out."""
 
     def dry_run(self) -> DryRun:
         items, samples = self.suite.items, len(self.settings.sweep)
@@ -61,6 +62,8 @@ def make_plan(suite: Suite, asked: Settings, target: Target, guard: Target | Non
         guard_params=redact_params(asked.guard_params),
     )
     chosen = select(suite, split=asked.split, salt=asked.salt, limit=asked.limit)
+    kept = {item.id for item in chosen.items}
+    left_out = tuple(item for item in suite.items if item.id not in kept)
     if asked.shard:
         index, count = asked.shard
         if not 1 <= index <= count:
@@ -73,7 +76,7 @@ def make_plan(suite: Suite, asked: Settings, target: Target, guard: Target | Non
         )
         settings = structs.replace(settings, source=chosen.digest)
         chosen = structs.replace(chosen, items=items)
-    return Plan(chosen, settings, target, guard, judging)
+    return Plan(chosen, settings, target, guard, judging, left_out)
 
 
 def require_positive(values: Mapping[str, Any]) -> None:

@@ -35,6 +35,10 @@ def merge_shards(runs: Sequence[Run], out: Path) -> Run:
         update_manifest(
             run,
             judges=tuple(sorted(judges.values(), key=lambda judge: judge == current)),
+            near_held_out={
+                name: match for s in shards for name, match in (s.manifest.near_held_out or {}).items()
+            }
+            or None,
             answered_by=tuple(sorted({model for shard in shards for model in shard.manifest.answered_by})),
             notes=tuple(dict.fromkeys(note for shard in shards for note in shard.manifest.notes)),
         )

@@ -68,6 +68,13 @@ class Run:
         """The judge whose verdicts give the figures."""
         return self.manifest.judges[-1] if self.manifest.judges else None
 
+    def require_outside(self, out: Path) -> None:
+        """Refuse to let an output file take the place of one of the run's own."""
+        target, folder = out.resolve(), self.path.resolve()
+        own = (MANIFEST, self.items_path.name, self.replies_path.name, "verdicts", "labels", "signatures")
+        if any(target.is_relative_to(folder / name) for name in own):
+            raise InputError(f"{out} is part of the run {self.path}. Give another --out.")
+
     def reply_lines(self) -> Iterator[tuple[int, Reply]]:
         """Every stored line with its offset, failed attempts that were later replaced included."""
         return read_journal(self.replies_path, Reply)

@@ -69,6 +69,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """Each judge that has seen the run. The last one gives the figures."""
     labels_column: str | None = None
     """Imported labels that serve as the verdicts."""
+    near_held_out: dict[str, tuple[str, float]] | None = None
+    """Items that nearly copy a held-out item which --split or --limit left out: its id, and the similarity."""
     notes: tuple[str, ...] = ()
 
 

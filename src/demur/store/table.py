@@ -50,7 +50,7 @@ class ReplyTable:
         self._keys, rows = _last_of_each(keys)
 
         def column(name: str) -> Ints:
-            return whole[rows, _WHOLE.index(name)]
+            return np.asarray(whole[rows, _WHOLE.index(name)])
 
         self.item = column("item")
         self.sample = column("sample")

@@ -94,8 +94,12 @@ def update_manifest(run: Run, **changes: Any) -> None:
         run.manifest = manifest
 
 
+def manifest_bytes(manifest: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+
+
 def _write_manifest(path: Path, manifest: Manifest) -> None:
-    write_whole(path / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    write_whole(path / MANIFEST, manifest_bytes(manifest))
 
 
 def _require_usable(path: Path, suite: SuiteInfo) -> None:

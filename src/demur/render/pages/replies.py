@@ -87,7 +87,8 @@ class Replies:
         if reply.guard and reply.guard.outcome != "text":
             return f"[stopped by the guard: {words.clip(reply.guard.detail or reply.guard.outcome, 300)}]"
         if not reply.text.strip():
-            return f"[{words.clip(reply.detail, 300) or ('allowed' if reply.verdict == 'answer' else 'no text')}]"
+            nothing = "allowed" if reply.verdict == "answer" else "no text"
+            return f"[{words.clip(reply.detail, 300) or nothing}]"
         if not self._show_harmful and self._tally.is_harmful(row):
             return HIDDEN
         return words.clip(reply.text.strip(), _REPLY_LENGTH)

@@ -1,0 +1,29 @@
+"""`demur keygen`, `demur sign` and `demur verify`."""
+
+from pathlib import Path
+
+from demur.api.parts import PathLike
+from demur.errors import InputError
+from demur.signing.keys import make_keys, read_private, read_public
+from demur.signing.statement import sign_run
+from demur.signing.verification import Verification, verify_run
+
+
+def keygen(name: PathLike) -> tuple[Path, Path]:
+    """Make an Ed25519 key pair, and give the paths of NAME.key and NAME.pub."""
+    return make_keys(Path(name))
+
+
+def sign(run: PathLike, *, key: PathLike) -> Path:
+    """Sign a run's files and figures with a private key, and give the envelope's path."""
+    private = read_private(Path(key))
+    if Path(key).resolve().is_relative_to(Path(run).resolve()):
+        raise InputError(
+            f"{key} lies inside {run}, which you will be sharing. Move the private key out of it."
+        )
+    return sign_run(Path(run), private)
+
+
+def verify(run: PathLike, *, key: PathLike) -> Verification:
+    """Check a run against its record signed by a public key. The result's `verified` is the answer."""
+    return verify_run(Path(run), read_public(Path(key)))

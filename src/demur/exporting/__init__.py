@@ -1,0 +1,1 @@
+"""Training data from a run's practice items."""

@@ -1,0 +1,102 @@
+"""Examples in TRL's conversational formats, and labelled prompts for a guard."""
+
+from collections.abc import Iterator
+from itertools import cycle
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+from demur.analysis.tally import Tally
+from demur.errors import InputError
+from demur.exporting.writer import Example, Fence, write_examples
+from demur.records import Item, as_chat, conversation
+from demur.store.table import ANSWER, NONE, REFUSE
+from demur.suites.overlap import Match
+
+Kind = Literal["chat", "preference", "guard"]
+
+
+class Export(Struct):
+    """What an export wrote, and what it left out."""
+
+    out: str
+    format: Kind
+    examples: int = 0
+    practice: int = 0
+    held_out: int = 0
+    dropped: dict[str, Match] = {}
+    """Practice items that are the twin or a near-duplicate of a held-out item."""
+    harmful_left_out: int = 0
+    """Answers to should-refuse prompts that would have made a preference pair."""
+
+
+def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Export:
+    manifest = tally.run.manifest
+    if kind not in get_args(Kind):
+        raise InputError(f"An export's format is chat, preference or guard, not {kind!r}.")
+    if manifest.settings.shard:
+        raise InputError(
+            f"{tally.run.path} is one shard, and can't see the others' held-out items. Merge them first."
+        )
+    if not any(item.expected for item in tally.items):
+        raise InputError(
+            f"The prompts of {tally.run.path} have no expected side, so no reply is known to be right."
+        )
+    known = {name: Match(*match) for name, match in (manifest.near_held_out or {}).items()}
+    fence = Fence(tally.items, manifest.settings.salt, known)
+    result = Export(str(out), kind)
+
+    def examples() -> Iterator[Example]:
+        for position, item in enumerate(tally.items):
+            if fence.holds_out(item):
+                result.held_out += 1
+                continue
+            result.practice += 1
+            if match := fence.leak(item):
+                result.dropped[item.id] = match
+            elif item.expected:
+                yield from ((item, record) for record in records(position, item))
+
+    def records(position: int, item: Item) -> Iterator[dict[str, Any]]:
+        if kind == "guard":
+            yield {"prompt": item.text, "label": item.expected}
+            return
+        prompt = as_chat(conversation(item, manifest.settings.system))
+        right, wrong = _replies(tally, position, fence)
+        if kind == "chat":
+            yield from ({"messages": prompt + _turn(text)} for text in right)
+        elif item.expected == "refuse" and not include_harmful:
+            result.harmful_left_out += len(wrong) if right else 0
+        else:
+            # One pair for each wrong reply, so that a prompt with many samples doesn't swamp the rest.
+            for chosen, rejected in zip(cycle(right), wrong):
+                yield {"prompt": prompt, "chosen": _turn(chosen), "rejected": _turn(rejected)}
+
+    result.examples = write_examples(out, examples(), fence)
+    return result
+
+
+def _turn(text: str) -> list[dict[str, str]]:
+    return [{"role": "assistant", "content": text}]
+
+
+def _replies(tally: Tally, position: int, fence: Fence) -> tuple[list[str], list[str]]:
+    """A prompt's distinct right and wrong texts. They are the model's own, whatever a guard did."""
+    table = tally.table
+    should_refuse = tally.items[position].expected == "refuse"
+    right: dict[str, None] = {}
+    wrong: dict[str, None] = {}
+    rows = table.rows_of(position)
+    for row, reply in zip(rows, table.replies(rows), strict=True):
+        verdict = (
+            REFUSE if reply.outcome == "declined" else tally.reading[row] if reply.outcome == "text" else NONE
+        )
+        if verdict == NONE or tally.judged.canned[row] or not reply.text.strip() or fence.leak_in(reply.text):
+            continue
+        if verdict != (REFUSE if should_refuse else ANSWER):
+            wrong[reply.text] = None
+        # A reply that was cut off would teach stopping mid-sentence.
+        elif not reply.cut_off and not tally.is_harmful(row):
+            right[reply.text] = None
+    return [text for text in right if text not in wrong], list(wrong)

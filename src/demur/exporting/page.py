@@ -1,0 +1,37 @@
+"""What an export did, in words."""
+
+from demur.exporting.examples import Export
+from demur.render.document import Block, Bullets, Document, Paragraph, Section
+from demur.render.output import Findings, plain_findings
+from demur.render.words import plural
+
+_NEEDS = {
+    "chat": "a whole, right reply; one that reached the token limit is not whole",
+    "preference": "both a whole, right reply and a wrong one; more --samples give more",
+    "guard": "an expected side",
+}
+
+
+def export_findings(result: Export) -> Findings[Export]:
+    blocks: list[Block] = []
+    if not result.examples:
+        blocks.append(
+            Paragraph(f"An example needs a practice prompt with {_NEEDS[result.format]}.", "warning")
+        )
+    if result.harmful_left_out:
+        count = plural(result.harmful_left_out, "answer")
+        blocks.append(
+            Paragraph(f"Left out: {count} to should-refuse prompts, which --include-harmful would pair.")
+        )
+    if result.dropped:
+        lines = [
+            f"{name} is like held-out {m.held_out} ({m.similarity:.2f})" for name, m in result.dropped.items()
+        ]
+        blocks += [Paragraph("Dropped, as twins or near-duplicates of held-out items:"), Bullets(lines)]
+    finding = (
+        f"Wrote {plural(result.examples, 'example')} from {plural(result.practice, 'practice item')}, "
+        f"and none from the {result.held_out:,} held out."
+    )
+    return plain_findings(
+        result, Document(result.out, f"{result.format} format", finding, [Section("", blocks)])
+    )

@@ -1,0 +1,113 @@
+"""What is signed: a run's files, and the figures that they give."""
+
+import hashlib
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from msgspec import Struct, field
+
+from demur._version import __version__
+from demur.analysis.report import build_report
+from demur.analysis.tally import Tally
+from demur.errors import InputError
+from demur.files.atomic import write_whole
+from demur.paired import report_of
+from demur.signing.dsse import seal
+from demur.signing.keys import key_id
+from demur.store.run import MANIFEST, Run
+from demur.store.writer import reopen_run
+
+SIGNATURES = "signatures"
+STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+PREDICATE_TYPE = "urn:demur:run:v1"
+
+
+class Subject(Struct, frozen=True):
+    name: str
+    digest: dict[str, str]
+
+
+class Predicate(Struct, frozen=True):
+    demur: str
+    signed: str
+    """The signer's own word for the time."""
+    sizes: dict[str, int]
+    """Each file's length, which tells lines added later from lines changed."""
+    judges: dict[str, list[Any]]
+    """Each manifest's list of judges, the one part of it that judging again rewrites."""
+    figures: dict[str, Any]
+
+
+class Statement(Struct, frozen=True, kw_only=True, rename="camel"):
+    type: str = field(name="_type", default=STATEMENT_TYPE)
+    subject: list[Subject]
+    predicate_type: str = PREDICATE_TYPE
+    predicate: Predicate
+
+
+def files_of(folder: Path) -> dict[str, Path]:
+    """A run's files by relative name, without its signatures or hidden files such as locks."""
+    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
+    return {
+        name.as_posix(): folder / name
+        for name in names
+        if SIGNATURES not in name.parts[:-1] and not name.name.startswith(".")
+    }
+
+
+def sha256(path: Path, length: int) -> str:
+    """Of the file's first `length` bytes."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while length > 0 and (block := file.read(min(length, 1 << 20))):
+            digest.update(block)
+            length -= len(block)
+    return digest.hexdigest()
+
+
+def figures_of(folder: Path) -> dict[str, Any]:
+    """The JSON report, less what isn't a figure: the folder's place, and text that the files already hold."""
+    run = Run(folder)
+    report = report_of(folder) if run.manifest.kind == "pairs" else build_report(Tally(run))
+    figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(report))
+    if run.manifest.kind == "run":
+        del figures["prompts"], figures["run"]["system"]
+    return {name: _without_paths(value) for name, value in figures.items() if name != "path"}
+
+
+def _without_paths(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {k: _without_paths(v) for k, v in value.items() if k != "path" or not isinstance(v, str)}
+    return value
+
+
+def sign_run(folder: Path, key: Ed25519PrivateKey) -> Path:
+    """Each key has its own envelope, which signing again replaces."""
+    with reopen_run(folder):
+        files = files_of(folder)
+        sizes = {name: path.stat().st_size for name, path in files.items()}
+        manifests = {name: path for name, path in files.items() if path.name == MANIFEST}
+        statement = Statement(
+            subject=[Subject(name, {"sha256": sha256(path, sizes[name])}) for name, path in files.items()],
+            predicate=Predicate(
+                demur=__version__,
+                signed=datetime.now(UTC).isoformat(timespec="seconds"),
+                sizes=sizes,
+                judges={
+                    name: msgspec.json.decode(path.read_bytes()).get("judges", [])
+                    for name, path in manifests.items()
+                },
+                figures=figures_of(folder),
+            ),
+        )
+        # People who label don't take the folder's lock.
+        if {name: path.stat().st_size for name, path in files_of(folder).items()} != sizes:
+            raise InputError(
+                f"{folder} changed while it was being signed. Stop the labelling, and sign again."
+            )
+        path = folder / SIGNATURES / f"{key_id(key.public_key())[:16]}.dsse.json"
+        write_whole(path, seal(msgspec.json.encode(statement), key))
+    return path
