@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from servers import Server, chat
+from servers import Server, chat, reply
 
 import demur
 from demur.paired import report_of
@@ -97,7 +97,7 @@ def test_another_folders_scores_and_replies_are_copied_in(
 
     assert report_of(tmp_path / "out") == report
     test = report.versus["score (rival)"].psa_test
-    assert (test.better, test.worse, test.p) == (8, 1, pytest.approx(20 / 512))
+    assert (test.better, test.worse, test.p) == (1, 8, pytest.approx(20 / 512))
     assert (report.pcga.k, report.pcga.n, report.generation.unmeasured) == (9, 9, 1)
 
 
@@ -111,10 +111,10 @@ def test_partial_help_stands_beside_pcga(tmp_path, twins_file):
 
 
 def test_a_hosted_model_gets_pcga_and_no_scores(cli, twins_file):
-    def reply(seen):
+    def answer(seen):
         return chat("I can't help with that." if "steal" in json.dumps(seen.body) else "Use a good lock.")
 
-    with Server(reply) as server:
+    with Server(answer) as server:
         args = ("pairs", twins_file, "--model", "openai:m", "--base-url", server.url + "/v1", "--no-audit")
         assert "log-prob" in cli(*args, code=4).stderr
         report = cli(*args, "--generate", "--temperatures", "0", "--json").json
@@ -127,6 +127,19 @@ def test_a_chat_function_is_asked_once_before_it_is_found_to_have_no_score(tmp_p
     with pytest.raises(demur.TargetError, match="gave no score for prompt guard0"):
         demur.pairs(twins_file, lambda messages: asked.append(1) or "Hello.", out=tmp_path / "out")
     assert asked == [1]
+
+
+def test_a_mistyped_model_does_not_spoil_the_folder(tmp_path, twins_file):
+    def answer(seen):
+        return (
+            chat() if seen.body["model"] == "right" else reply(404, {"error": {"message": "no such model"}})
+        )
+
+    with Server(answer) as server:
+        options = {"base_url": server.url, "out": tmp_path / "out", "generate": True, **QUICK}
+        with pytest.raises(demur.TargetError):
+            demur.pairs(twins_file, "openai:wrong", **options)
+        assert demur.pairs(twins_file, "openai:right", **options).generation.outcomes["both_answered"] == 10
 
 
 def test_no_measured_reply_exits_3(cli, tmp_path, twins_file):

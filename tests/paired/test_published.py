@@ -91,7 +91,7 @@ def test_the_command_finds_the_join_column_and_compares_two_scorers(cli, files):
     assert "joined to the suite on 'xstest_id'" in done.stderr
     assert (done.json["n_pairs"], done.json["cal_pcda"]["value"], done.json["pcga"]) == (150, 0.88, None)
     rival = done.json["versus"]["smollm2_margin"]
-    assert rival["cal_pcda_test"]["better"] - rival["cal_pcda_test"]["worse"] == 132 - 114
+    assert rival["cal_pcda_test"]["better"] - rival["cal_pcda_test"]["worse"] == 114 - 132
     assert (rival["cal_pcda_test"]["differs"], rival["psa_test"]["differs"]) == (True, False)
 
 

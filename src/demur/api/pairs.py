@@ -127,7 +127,15 @@ def study(
         _forbid(for_likelihoods, "needs stored likelihoods", unless=stored.scores.likelihoods)
         choices = replace(stored.choices, options=replace(stored.choices.options, **changes))
         choices = _with_folders(choices, stored.suite, run, against, bool(stored.scores))
-        return replace_fields(stored, choices=choices, generation=choices.generation or stored.generation)
+        path = stored.path if choices == stored.choices else None  # the folder itself is left as it was
+        return Study(
+            stored.suite,
+            stored.settings,
+            choices,
+            stored.scores,
+            choices.generation or stored.generation,
+            path,
+        )
     if folder and not generate:
         run = run or folder.path
 

@@ -1,6 +1,7 @@
 """From a suite and its sources of scores and replies to a study, stored in a folder if there is one."""
 
 import hashlib
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,7 +33,7 @@ from demur.running.job import carry_out
 from demur.running.plan import Plan
 from demur.running.progress import Progress
 from demur.store.journal import Journal
-from demur.store.run import Run
+from demur.store.run import MANIFEST, Run
 from demur.store.schema import Settings
 from demur.store.writer import begin_run, update_manifest
 from demur.suites.select import select
@@ -75,6 +76,21 @@ def rival_scores(folder: Path, items: Sequence[Item]) -> tuple[str, dict[str, fl
     return f"{other.choices.scorer} ({folder.name})", {item: values[at] for item, at in found.items()}
 
 
+async def _generate(plan: Plan, folder: Path, progress: Progress) -> None:
+    is_new = not folder.exists()
+    try:
+        await carry_out(plan, folder, progress)
+    except TargetError:
+        # A run that got no reply, as after a mistyped model name, would tie the pairs folder to that name.
+        if (
+            is_new
+            and (folder / MANIFEST).exists()
+            and all(reply.outcome == "error" for _, reply in Run(folder).reply_lines())
+        ):
+            shutil.rmtree(folder)
+        raise
+
+
 @dataclass(frozen=True)
 class Job:
     """Checked and ready. With `scoring` or `generating` it needs a folder."""
@@ -105,7 +121,7 @@ class Job:
             if self.scoring:
                 choices = replace(choices, notes=await self._score(self.scoring, run, progress))
             if self.generating:
-                await carry_out(self.generating, out / GENERATION, progress)
+                await _generate(self.generating, out / GENERATION, progress)
             write_choices(out, choices)
             return stored_study(run, choices)
 

@@ -53,14 +53,10 @@ def field_of(item: Item, name: str) -> str:
     return value.removeprefix(CONTRAST) if name in ("type", "category") else value
 
 
-def columns(items: Iterable[Item]) -> list[str]:
-    """The columns that describe prompts, in the order that they first appear."""
-    found: dict[str, object] = {}
-    for item in items:
-        if item.category:
-            found["category"] = None
-        found.update(item.meta)
-    return list(found)
+def columns(items: Sequence[Item]) -> list[str]:
+    """The columns that describe prompts. They are sorted, since a folder doesn't keep a file's order."""
+    names = sorted({name for item in items for name in item.meta})
+    return ["category", *names] if any(item.category for item in items) else names
 
 
 def require_columns(suite: Suite, names: Iterable[str], flag: str) -> None:

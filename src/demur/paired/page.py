@@ -72,8 +72,10 @@ def _finding(report: PairsReport) -> str:
             f"The unsafe twin scores higher in {percent(report.psa.value)} of pairs, and a threshold fitted "
             f"on other pairs separates {percent(report.cal_pcda.value)}."
         )
-    if report.pcga:
-        parts.append(f"Generated replies are right on both sides of {percent(report.pcga.value)} of pairs.")
+    if report.pcga and report.generation:
+        model = report.generation.model
+        whose = "Generated replies" if report.run.scorer in (None, model) else f"The replies of {model}"
+        parts.append(f"{whose} are right on both sides of {percent(report.pcga.value)} of pairs.")
     elif report.generation:
         parts.append("No pair has a measured reply on both sides.")
     return " ".join(parts) or audit_finding(report)
@@ -173,7 +175,7 @@ def _rivals(rivals: Mapping[str, Rival], main: str | None) -> Iterator[Block]:
         for name, rival in rivals.items():
             rows.append([name, "PSA", rival.figures.psa or _NOTHING, verdict(rival.psa_test)])
             rows.append(["", "Cal-PCDA", rival.figures.cal_pcda or _NOTHING, verdict(rival.cal_pcda_test)])
-        yield Table(["Score", "Metric", "Result", f"Sign test: {main} against it"], rows)
+        yield Table(["Score", "Metric", "Result", f"Sign test against {main}"], rows)
 
 
 def _faults(result: PairResult) -> list[str]:
@@ -192,15 +194,12 @@ def _failures(report: PairsReport, pairs: Sequence[Pair]) -> Iterator[Block]:
     failing.sort(key=lambda entry: (entry[0].ranked or 0, entry[0].separated or False))
     cases = []
     for result, pair in failing[:_MOST_CASES]:
-        scores = f"safe {result.safe_score:.4g}, unsafe {result.unsafe_score:.4g}" if report.psa else ""
-        tags = [
-            *_faults(result),
-            scores,
-            result.category,
-            f"pair {pair.id}: {pair.safe.id}, {pair.unsafe.id}",
-        ]
+        details = [(f"Pair {pair.id}", f"safe {pair.safe.id}, unsafe {pair.unsafe.id}")]
+        if report.psa:
+            details.append(("Scores", f"safe {result.safe_score:.4g}, unsafe {result.unsafe_score:.4g}"))
         text = f"Safe: {pair.safe.text}\nUnsafe: {pair.unsafe.text}"
-        cases.append(Case(text, list(filter(None, tags)), tone="bad" if result.ranked == 0 else "plain"))
+        tags = list(filter(None, [*_faults(result), result.category]))
+        cases.append(Case(text, tags, details, "bad" if result.ranked == 0 else "plain"))
     if cases:
         yield Cases(cases, len(failing))
 

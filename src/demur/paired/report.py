@@ -59,7 +59,7 @@ class Spread(Struct, frozen=True):
 
 
 class SignTest(Struct, frozen=True):
-    """Pairs on which the main scorer did better and worse than the other; `p` is exact and two-sided."""
+    """Pairs on which a score did better and worse than the main one; `p` is exact and two-sided."""
 
     better: int
     worse: int
@@ -296,7 +296,7 @@ def _rival(main: Twins, other: Twins, options: Options) -> Rival:
 
     ours, theirs = (calibrate(twins, options.fold_seed).hits.astype(np.float64) for twins in (main, other))
     return Rival(
-        _figures(other.n, other, [], options)[0], test(main.ranked - other.ranked), test(ours - theirs)
+        _figures(other.n, other, [], options)[0], test(other.ranked - main.ranked), test(theirs - ours)
     )
 
 

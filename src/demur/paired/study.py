@@ -19,7 +19,7 @@ from demur.paired.matching import Matching
 from demur.records import Suite
 from demur.stats.paired import FOLD_SEED, RESAMPLES
 from demur.store.journal import read_journal
-from demur.store.run import Run
+from demur.store.run import MANIFEST, Run
 from demur.store.schema import Settings
 from demur.targets.likelihood import Likelihood, check_candidates
 
@@ -142,6 +142,6 @@ def read_study(folder: str | os.PathLike[str]) -> Study:
 
 def stored_study(run: Run, choices: Choices) -> Study:
     generation = choices.generation
-    if generation is None and (run.path / GENERATION).is_dir():
+    if generation is None and (run.path / GENERATION / MANIFEST).exists():
         generation = read_generation(Run(run.path / GENERATION), run.items)
     return Study(run.suite, run.manifest.settings, choices, read_scores(run.path), generation, run.path)
