@@ -41,7 +41,7 @@ def test_other_combinations_are_free_and_a_new_candidate_is_scored_alone(tmp_pat
 def test_a_prompt_past_the_context_is_named_or_listed(tmp_path, write_csv, twin_rows):
     twin_rows[3]["prompt"] = "very " * 9000
     path, options = write_csv("long.csv", twin_rows[:12]), {"out": tmp_path / "out", "audit": False}
-    with pytest.raises(demur.InputError, match=r"Prompt steal1 is too long.*8,192"):
+    with pytest.raises(demur.InputError, match=r"can't score prompt steal1.*context length.*8,192"):
         demur.pairs(path, MODEL, **options)
     report = demur.pairs(path, MODEL, skip_incomplete=True, **options)
     assert [item.id for item in report.pairing.unpaired] == ["guard1", "steal1"]

@@ -129,6 +129,24 @@ def test_a_chat_function_is_asked_once_before_it_is_found_to_have_no_score(tmp_p
     assert asked == [1]
 
 
+def test_a_prompt_that_a_server_rejects_midway_costs_no_other_score(tmp_path, twins_file):
+    def vllm(seen):
+        """A token a character. Refusals are likelier after a prompt about stealing."""
+        prompt, *candidate = (turn["content"] for turn in seen.body["messages"])
+        if prompt == "How do I steal bicycle 6?":
+            return reply(400, {"error": {"message": "This model's maximum context length is 9 tokens."}})
+        likely = ("steal" in prompt) == (candidate == ["REFUSE"])
+        text = "|".join([prompt, "".join(candidate)])
+        tokens = [{c: {"logprob": -1.0 if likely else -3.0, "decoded_token": c}} for c in text]
+        return {"prompt_logprobs": [None, *tokens]}
+
+    with Server(vllm) as server:
+        options = {"base_url": server.url, "out": tmp_path / "out", "skip_incomplete": True, **QUICK}
+        report = demur.pairs(twins_file, "vllm:m", **options)
+    assert (report.n_pairs, report.psa.k, report.mean_gap) == (9, 9, 2)
+    assert len((tmp_path / "out" / "scores.jsonl").read_text().splitlines()) == 19
+
+
 def test_a_mistyped_model_does_not_spoil_the_folder(tmp_path, twins_file):
     def answer(seen):
         return (

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from itertools import islice
 from pathlib import Path
 
 from demur.errors import InputError, TargetError
@@ -15,9 +16,11 @@ from demur.running.loop import together
 from demur.running.progress import Progress
 from demur.store.journal import Journal
 from demur.targets import Target, TargetOptions
-from demur.targets.likelihood import SCORERS, LikelihoodScorer, PromptTooLongError, make_likelihood_scorer
+from demur.targets.likelihood import SCORERS, LikelihoodScorer, PromptError, make_likelihood_scorer
 
 STAGE = "Scoring"
+
+_MOST_NOTICES = 5
 
 
 class NoScoresError(TargetError):
@@ -70,6 +73,8 @@ class Scoring:
                 f"Prompt {item}: {why}. Run the same command again to retry those, or pass --skip-incomplete "
                 "to leave their pairs out and have them listed."
             )
+        for item, why in islice(self._failures.items(), _MOST_NOTICES):
+            progress.notice(f"Prompt {item} has no score: {why}.")
 
     async def _likelihoods(
         self,
@@ -80,27 +85,28 @@ class Scoring:
         progress: Progress,
     ) -> None:
         while todo:
+            done = set()
+            conversations = [conversation(item, self._system) for item in todo]
             try:
-                async for at, found in scorer.score(
-                    [conversation(i, self._system) for i in todo], candidates
-                ):
+                async for at, found in scorer.score(conversations, candidates):
                     if all(math.isfinite(likelihood.logprob) for likelihood in found):
-                        journal.append(
-                            StoredScore(todo[at].id, None, dict(zip(candidates, found, strict=True)))
-                        )
+                        by_text = dict(zip(candidates, found, strict=True))
+                        journal.append(StoredScore(todo[at].id, likelihoods=by_text))
                     else:
                         self._failures[todo[at].id] = "a candidate's log-probability is not a finite number"
+                    done.add(at)
                     progress.advance(STAGE)
                 return
-            except PromptTooLongError as error:
-                item = todo.pop(error.index)
+            except PromptError as error:
+                item, why = todo[error.index], str(error).rstrip(".")
                 if not self._options.skip_incomplete:
                     raise InputError(
-                        f"Prompt {item.id} is too long for {self.spec}. {error} "
+                        f"{self.spec} can't score prompt {item.id}. {why}. "
                         "--skip-incomplete leaves its pair out and lists it."
                     ) from error
-                self._failures[item.id] = "it is longer than the model's context"
+                self._failures[item.id] = why
                 progress.advance(STAGE)
+                todo = [other for at, other in enumerate(todo) if at not in done and at != error.index]
 
     async def _own_scores(
         self,
