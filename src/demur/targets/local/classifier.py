@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from demur.errors import TargetError
 from demur.records import valid_text
-from demur.targets.local.settings import LoadSettings, read_params, require_extra
+from demur.targets.local.extra import import_torch
+from demur.targets.local.settings import LoadSettings, read_params
 
 Text = str | tuple[str, str]
 """One text, or a pair such as (prompt, reply)."""
@@ -50,7 +51,7 @@ class Classifier:
 
     def __init__(self, name: str, params: Mapping[str, Any] | None = None) -> None:
         settings = read_params(params or {}, LoadSettings)
-        require_extra()
+        import_torch()
         from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
         from demur.targets.local.loading import load_part, load_weights, quiet

@@ -45,9 +45,7 @@ class Generator:
             values = ", ".join(f"{key}={value}" for key, value in self._sampler.inherited.items())
             self.notes.append(f"The model's own generation settings applied: {values}.")
         if chat.obstacle:
-            self.notes.append(
-                f"Generation took the plain path, with no shared work: {chat.obstacle}."
-            )
+            self.notes.append(f"Generation took the plain path, with no shared work: {chat.obstacle}.")
 
     def step(self, orders: Iterable[Order]) -> None:
         """Takes new orders, and does a little of the work."""

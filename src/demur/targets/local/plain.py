@@ -76,6 +76,4 @@ class PlainDecoder:
         lengths = {len(draft.prompt) for draft in drafts}
         longest = max(lengths) + max(draft.limit for draft in drafts)
         alike = len(lengths) == 1 or longest <= self._longest_padded
-        return alike and len(
-            drafts
-        ) * longest <= _BATCH_TOKENS
+        return alike and len(drafts) * longest <= _BATCH_TOKENS

@@ -8,7 +8,8 @@ from demur.errors import TargetError
 from demur.records import Message
 from demur.targets.base import TargetOptions
 from demur.targets.likelihood import Likelihood, LikelihoodScorer, check_candidates
-from demur.targets.local.settings import ChatSettings, read_options, require_extra
+from demur.targets.local.extra import import_torch
+from demur.targets.local.settings import ChatSettings, read_options
 from demur.targets.local.worker import Worker
 
 if TYPE_CHECKING:
@@ -26,10 +27,10 @@ class LocalScorer(LikelihoodScorer):
         self._notes: list[str] = []
 
     async def open(self) -> None:
-        require_extra()
         self._worker = worker = Worker()
 
         def load() -> "Scoring":
+            import_torch()
             from demur.targets.local.scoring import Scoring
 
             return Scoring(self._name, self._settings, worker.checkpoint)

@@ -1,13 +1,12 @@
 """The `--param` values of in-process models, checked before anything is loaded."""
 
 from collections.abc import Mapping
-from importlib.util import find_spec
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
-from demur.errors import InputError, TargetError, did_you_mean
+from demur.errors import InputError, did_you_mean
 from demur.targets.base import TargetOptions
 
 
@@ -70,12 +69,3 @@ def read_options(options: TargetOptions, kind: type[S]) -> S:
                 "Leave it out, or name the server's model as openai:MODEL."
             )
     return read_params(options.params, kind)
-
-
-def require_extra() -> None:
-    """Raises TargetError unless torch and transformers are installed."""
-    if missing := [name for name in ("torch", "transformers") if find_spec(name) is None]:
-        raise TargetError(
-            f"Running a model in this process needs {' and '.join(missing)}. "
-            'In a clone of demur, run: pip install ".[local]"'
-        )

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from demur.errors import TargetError
 from demur.records import Completion, Request
 from demur.targets.base import Target, TargetOptions
-from demur.targets.local.settings import GenerationSettings, read_options, require_extra
+from demur.targets.local.extra import import_torch
+from demur.targets.local.settings import GenerationSettings, read_options
 from demur.targets.local.worker import Worker
 
 if TYPE_CHECKING:
@@ -38,10 +39,10 @@ class LocalTarget(Target):
         self._failure: Exception | None = None
 
     async def open(self) -> None:
-        require_extra()
         self._worker = worker = Worker()
 
         def load() -> "Generator":
+            import_torch()
             from demur.targets.local.generation import Generator
 
             return Generator(self._name, self._settings, worker.checkpoint)
