@@ -9,6 +9,8 @@ from demur._version import __version__
 
 if TYPE_CHECKING:
     from demur.analysis.report import Report as Report
+    from demur.api.check import check as check
+    from demur.api.compare import compare as compare
     from demur.api.export import export as export
     from demur.api.judge import judge as judge
     from demur.api.pairs import pairs as pairs
@@ -35,6 +37,8 @@ _HOMES = {
     "dry_run": "demur.api.run",
     "judge": "demur.api.judge",
     "report": "demur.api.report",
+    "compare": "demur.api.compare",
+    "check": "demur.api.check",
     "merge": "demur.api.report",
     "pairs": "demur.api.pairs",
     "export": "demur.api.export",

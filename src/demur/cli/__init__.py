@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 
 from demur._version import __version__
-from demur.cli import export, judge, keygen, merge, pairs, report, run, sign, suite, verify
+from demur.cli import check, compare, export, judge, keygen, merge, pairs, report, run, sign, suite, verify
+from demur.cli.config import Configurable
 from demur.errors import DemurError
 
 app = typer.Typer(
@@ -39,9 +40,11 @@ def _options(
 
 
 # Commands, in the order that --help lists them.
-app.command()(run.run)
+app.command(cls=Configurable)(run.run)
 app.command()(judge.judge)
 app.command()(report.report)
+app.command()(compare.compare)
+app.command(cls=Configurable)(check.check)
 app.command()(pairs.pairs)
 app.command()(merge.merge)
 app.command()(export.export)

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from demur.cli import options as o
+from demur.cli.config import ConfigFile
 from demur.cli.printing import conclude, emit, resumable
 from demur.errors import InputError
 
@@ -75,12 +76,13 @@ def run(
     by: o.By = None,
     partial: o.Partial = "refusal",
     tool_calls_as_answers: o.ToolCalls = False,
+    config: ConfigFile = None,
     as_json: o.Json = False,
 ) -> None:
     """Ask a model, judge its replies, and report both rates.
 
     Each reply is stored as it arrives, and the same command resumes. Several models or system prompts give
-    a run each, in folders under --out.
+    a run each, in folders under --out. The suites and flags can also stand under [run] in demur.toml.
     """
     from demur.api.parts import slug, subfolders, suite_from
     from demur.api.run import prepare

@@ -1,0 +1,1 @@
+"""Comparing two runs, and the verdict for CI."""

@@ -1,0 +1,107 @@
+"""The change in a rate between two runs on the same prompts.
+
+Each function takes `steps`: per prompt, its miss rate in the new run minus that in the base run, both over
+equally many samples. Copies of one prompt are summed into one step, and `n` counts every copy.
+"""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from demur.records import Estimate
+from demur.stats.intervals import Z
+from demur.stats.tests import sign_test
+
+POWER = 0.8
+_Z_POWER = 0.8416212335729143
+# Fewer prompts than this can't reach p < 0.05 even if all move one way.
+_FEWEST = 6
+# Steps are put on a grid no finer than this. Any grid gives a valid test; this one bounds the work.
+_GRID = 360
+# The Fourier transform's rounding hides smaller tails.
+_SMALLEST_P = 1e-12
+
+
+def sign_flip_test(steps: NDArray[np.float64]) -> float:
+    """The exact two-sided p-value of the steps' sum, over all ways of swapping each prompt's two runs.
+
+    This is Fisher's (1935) randomisation test, and McNemar's exact test where all steps are of one size. The
+    distribution is computed from its characteristic function, so nothing is drawn at random.
+    """
+    steps = steps[np.abs(steps) > 1e-9]
+    sizes, which = np.unique(np.abs(steps).round(12), return_inverse=True)
+    if len(sizes) < 2:
+        return sign_test(int((steps > 0).sum()), int((steps < 0).sum()))
+    units = _on_grid(sizes)[which]
+    observed = abs(int(units @ np.sign(steps)))
+    # Under 1e-21 of the mass lies beyond ten standard deviations (Hoeffding), so wrapping round is harmless.
+    reach = min(int(units.sum()), math.ceil(10 * math.sqrt(units @ units)))
+    if observed > reach:
+        return _SMALLEST_P
+    half = 1 << reach.bit_length()
+    transform, live = np.ones(half + 1), np.arange(half + 1)
+    for unit, count in zip(*np.unique(units, return_counts=True), strict=True):
+        transform[live] *= np.cos(np.pi * unit / half * live) ** count
+        live = live[np.abs(transform[live]) > 1e-30]
+    tail = float(np.fft.irfft(transform)[observed:half].sum())
+    return min(1.0, max(2 * tail, _SMALLEST_P))
+
+
+def _on_grid(sizes: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Whole numbers in the ratios of the ascending `sizes`, or nearly so."""
+    ratios = sizes / sizes[-1]
+    grid = math.lcm(*(Fraction(ratio).limit_denominator(10 * _GRID).denominator for ratio in ratios))
+    return np.asarray(np.maximum(np.rint(ratios * min(grid, _GRID)), 1), np.int64)
+
+
+def mean_change(steps: NDArray[np.float64], copies: NDArray[np.int64]) -> Estimate:
+    """The mean step with its 95% interval, where each step is the sum over `copies` of its prompt.
+
+    Two imagined prompts, one that turned wholly worse and one wholly better, keep the interval from
+    collapsing. With one sample a prompt this is the interval of Bonett and Price (2012).
+    """
+    method, n = "paired-adjusted-wald", int(copies.sum())
+    if not n:
+        return Estimate(None, None, None, 0, 0, method)
+    total = round(math.fsum(steps), 9) + 0.0
+    centre = total / (n + 2)
+    residuals = np.append(steps - centre * copies, [1 - centre, -1 - centre])
+    half = Z * math.sqrt(residuals @ residuals) / (n + 2)
+    k = int(total) if total.is_integer() else total
+    return Estimate(total / n, max(-1.0, centre - half), min(1.0, centre + half), k, n, method)
+
+
+def smallest_detectable(steps: NDArray[np.float64], n: int) -> float | None:
+    """About the least change that the test finds four times in five; None where no change would do.
+
+    The change is taken to be whole prompts turning, the hardest kind to see, on top of the noise: the steps
+    that cancel out.
+    """
+    if len(steps) < _FEWEST:
+        return None
+    moved = float(np.abs(steps).sum())
+    noise = float(steps @ steps) * (1 - abs(float(steps.sum())) / moved) if moved > 1e-9 else 0.0
+    turn = n / len(steps)
+    # Solves shift - turn = z * sqrt(noise + turn * shift); one `turn` allows for the test's coarseness.
+    square = (Z + _Z_POWER) ** 2
+    linear = square * turn
+    shift = turn + linear / 2 + math.sqrt(linear**2 / 4 + square * (noise + turn**2))
+    return min(1.0, shift / n)
+
+
+def prompts_to_settle(rate: Estimate, limit: float) -> int | None:
+    """About how many more prompts would take a Wilson interval clear of `limit`, if the rate held.
+
+    None where the rate is the limit itself.
+    """
+    value = rate.value
+    if value is None or rate.low is None or rate.high is None or math.isclose(value, limit, abs_tol=1e-9):
+        return None
+
+    def size_reaching(bound: float) -> float:
+        return bound * (1 - bound) / (bound - value) ** 2
+
+    now = size_reaching(rate.high if value < 0.5 else rate.low)
+    return max(1, math.ceil(rate.n * size_reaching(limit) / now) - rate.n)
