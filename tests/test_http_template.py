@@ -132,6 +132,12 @@ def test_a_bad_file(server, fields, message):
         described(server.url, **fields)
 
 
+def test_a_yaml_key_that_is_not_text(server):
+    Path("app.yaml").write_text(f"url: {server.url}\n" + "request: [{on: '{{prompt}}'}]\nreply: {text: a}")
+    with pytest.raises(InputError, match="put quotes"):
+        make_target("http:app.yaml", TargetOptions())
+
+
 def test_a_url_in_place_of_the_file(server):
     with pytest.raises(InputError, match="--base-url"):
         make_target(server.url, TargetOptions())

@@ -40,7 +40,7 @@ def aws(status, kind, text="Something is wrong."):
 
 
 def guardrail(action):
-    policy = {"piiEntities": [{"match": "Ann", "type": "NAME", "action": action}]}
+    policy = {"piiEntities": [{"match": "Ann", "type": "NAME", "action": action}], "regexes": []}
     return {"guardrail": {"outputAssessments": {"g": [{"sensitiveInformationPolicy": policy}]}}}
 
 

@@ -26,7 +26,7 @@ class Description(Struct, frozen=True, forbid_unknown_fields=True):
     request: dict[str, Any] | list[Any]
     reply: template.Paths
     url: str = ""
-    headers: dict[str, str | int] = {}
+    headers: dict[str, str | int] | None = None
 
 
 def generic(path: str, options: TargetOptions) -> ServerTarget:
@@ -37,7 +37,7 @@ def generic(path: str, options: TargetOptions) -> ServerTarget:
         )
     file = _read(path)
     url = options.base_url or file.url
-    headers = {name: str(value) for name, value in file.headers.items()}
+    headers = {name: str(value) for name, value in (file.headers or {}).items()}
     used = _placeholders(path, file, url)
     variables = {name for _, name in template.slots([url, headers, file.request]) if name}
     environment = {name: os.environ.get(name, "").strip() for name in sorted(variables)}
@@ -64,9 +64,16 @@ def generic(path: str, options: TargetOptions) -> ServerTarget:
     problem = f"{path} needs {' and '.join(unset)} in the environment." if unset else ""
     target = ServerTarget(path, wire, transport, options.params, problem=problem)
     # The run records the endpoint, so with this a changed template can't resume an earlier one's run.
-    digest = hashlib.sha256(msgspec.json.encode([file.request, file.reply])).hexdigest()
-    target.endpoint = f"{transport.endpoint}#{digest[:8]}"
+    target.endpoint = f"{transport.endpoint}#{_digest(path, file)}"
     return target
+
+
+def _digest(path: str, file: Description) -> str:
+    try:
+        text = msgspec.json.encode([file.request, file.reply], order="deterministic")
+    except TypeError:
+        raise InputError(f"{path}: put quotes around the request's keys, such as 1, on or no.") from None
+    return hashlib.sha256(text).hexdigest()[:8]
 
 
 def _read(path: str) -> Description:
