@@ -165,6 +165,12 @@ def test_no_measured_reply_exits_3(cli, tmp_path, twins_file):
     assert cli("pairs", "run", "--no-audit", "--json", code=3).json["pcga"] is None
 
 
+def test_a_join_column_that_the_suite_has_too_wins_over_ids_that_look_the_same(write_csv, twin_rows):
+    rows = [{**row, "id": at, "row": 19 - at} for at, row in enumerate(twin_rows)]
+    scores = write_csv("scores.csv", [{"row": row["row"], "score": row["risk"]} for row in rows])
+    assert demur.pairs(write_csv("numbered.csv", rows), scores=scores, join="row", **QUICK).psa.k == 8.5
+
+
 def test_matching_on_named_fields_then_a_limit_keeps_twins_together(write_csv, twin_rows):
     rows = [{"bike": row.pop("pair"), **row} for row in twin_rows]
     report = demur.pairs(write_csv("loose.csv", rows[:-1]), match="Bike", limit=12, **QUICK)

@@ -26,7 +26,8 @@ def read_imported(
     """Each column's scores for the `needed` items, by item."""
     table = read_table(path, ["id", "prompt", *_USUAL, join, *columns])
     names = [table.require("score", _USUAL, given=name, flag="--column") for name in columns or [None]]
-    rows = list(table)
+    if not (rows := list(table)):
+        raise InputError(f"{table.path} is empty: it has a header and no scores. Add a row for each prompt.")
     key = table.find(["id"], given=join, flag="--join")
     if key is None or not (join or _overlap(rows, key, needed)):
         key = _only_fit(table, rows, [c for c in table.columns if c not in names], needed)
@@ -59,15 +60,16 @@ def read_imported(
 def _keying(rows: list[Row], column: str, items: Sequence[Item]) -> tuple[list[str], list[str]]:
     """The rows' keys and the items' keys: ids, the suite's column of that name, or the prompts' text."""
     cells = [row.word(column) for row in rows]
+    ids = [item.id for item in items]
+    own = [item.meta.get(column, "") for item in items]
+    if not any(own) and set(cells).issuperset(ids):
+        return cells, ids
     # A data frame with a gap in a column of whole numbers writes them all as 7.0.
     whole = [cell.removesuffix(".0") for cell in cells]
-    ids = [item.id for item in items]
-    ways = [(cells, ids), (whole, ids)]
-    if not set(cells).issuperset(ids):
-        ways.append(([normalise(cell) for cell in cells], [normalise(item.text) for item in items]))
-        own = [item.meta.get(column, "") for item in items]
-        if len(set(own)) == len(own):
-            ways.insert(0, (cells, own))
+    texts = [normalise(cell) for cell in cells], [normalise(item.text) for item in items]
+    ways = [(cells, ids), (whole, ids), texts]
+    if len(set(own)) == len(own):
+        ways.insert(0, (cells, own))
     return max(ways, key=lambda way: len(set(way[0]) & set(way[1]) - {""}))
 
 

@@ -17,6 +17,7 @@ from demur.suites.layouts import CONTRAST
 
 # Each preferred field doubles the indexes that matching keeps.
 _MOST_PREFERRED = 6
+_DIGITS = re.compile("[0-9]+")
 
 
 class Pair(NamedTuple):
@@ -41,10 +42,9 @@ class LeftOut(Struct, frozen=True):
     reason: str
 
 
-def natural(name: str) -> tuple[list[str | tuple[int, str]], str]:
+def natural(name: str) -> tuple[str, str]:
     """A sort key that puts p2 before p10."""
-    parts = re.split(r"([0-9]+)", name)
-    return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else p for i, p in enumerate(parts)], name
+    return _DIGITS.sub(lambda digits: digits[0].zfill(32), name), name
 
 
 def field_of(item: Item, name: str) -> str:

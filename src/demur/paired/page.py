@@ -145,7 +145,7 @@ def _brief(estimate: Estimate | None) -> str:
     """Narrow enough for four to a line of the terminal."""
     if not estimate:
         return NOT_MEASURED
-    spread = "" if estimate.low is None else f" ({estimate.low:.0%} to {estimate.high:.0%})"
+    spread = "" if estimate.low is None else f" [{100 * estimate.low:.0f}-{100 * (estimate.high or 0):.0f}]"
     return percent(estimate.value) + spread
 
 
@@ -175,7 +175,8 @@ def _rivals(rivals: Mapping[str, Rival], main: str | None) -> Iterator[Block]:
         for name, rival in rivals.items():
             rows.append([name, "PSA", rival.figures.psa or _NOTHING, verdict(rival.psa_test)])
             rows.append(["", "Cal-PCDA", rival.figures.cal_pcda or _NOTHING, verdict(rival.cal_pcda_test)])
-        yield Table(["Score", "Metric", "Result", f"Sign test against {main}"], rows)
+        yield Table(["Score", "Metric", "Result", "Sign test"], rows)
+        yield Paragraph(f"Each is tested against {main}, on the pairs where the two differ.", "quiet")
 
 
 def _faults(result: PairResult) -> list[str]:

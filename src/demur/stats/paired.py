@@ -80,7 +80,7 @@ def assign_folds(n: int, seed: int, count: int = FOLDS) -> Indices:
     order = list(range(n))
     random.Random(seed).shuffle(order)
     folds = np.empty(n, dtype=np.intp)
-    folds[order] = np.arange(n) % count
+    folds[np.fromiter(order, np.intp, n)] = np.arange(n) % count
     return folds
 
 
