@@ -80,7 +80,14 @@ class Compared(Struct, frozen=True):
     verdicts_from: str | None
 
 
-class Comparison(Struct, frozen=True):
+class Figures(Struct, frozen=True):
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON as plain Python values."""
+        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return figures
+
+
+class Comparison(Figures, frozen=True):
     """Every figure of `demur compare`. The fields are the keys of its JSON."""
 
     over_refusal: Change
@@ -105,11 +112,6 @@ class Comparison(Struct, frozen=True):
     @property
     def new_misses(self) -> list[Flip]:
         return [flip for flip in self.flipped if flip.kind == "new_miss"]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON as plain Python values."""
-        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return figures
 
     def __repr__(self) -> str:
         return (

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Literal
 
-import msgspec
 import numpy as np
 from msgspec import Struct
 
 from demur.analysis.differences import DIRECTIONS
 from demur.analysis.rates import per_sample
 from demur.analysis.tally import Prompts, Tally
-from demur.checking.comparison import Change, Comparison
+from demur.checking.comparison import Change, Comparison, Figures
 from demur.checking.counted import Counted
 from demur.checking.limits import EVERY_CATEGORY, Limits
 from demur.checking.wording import NAMES, SIDE_NAMES, change_sentence, limit_words, sensitivity
@@ -49,7 +48,7 @@ class Rule(Struct, frozen=True):
     """About how many would take the interval clear of the limit."""
 
 
-class Check(Struct, frozen=True):
+class Check(Figures, frozen=True):
     """Every figure of `demur check`. The fields are the keys of its JSON. It is true only if it passed."""
 
     status: Status
@@ -65,11 +64,6 @@ class Check(Struct, frozen=True):
 
     def __bool__(self) -> bool:
         return self.passed
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON as plain Python values."""
-        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return figures
 
     def __repr__(self) -> str:
         return f"Check({self.path!r}, {self.summary!r})"
@@ -160,7 +154,7 @@ def _settling(more: int | None, side: Side | None) -> str:
     return f"About {count} would settle it, if the rate holds."
 
 
-def categories_limited(tally: Tally, limits: Limits) -> Iterator[tuple[str, str, Ints, float]]:
+def _categories_limited(tally: Tally, limits: Limits) -> Iterator[tuple[str, str, Ints, float]]:
     """Each (rate, category, positions, limit). A category that the suite lacks is refused."""
     if not any(limits.by_category.values()):
         return
@@ -198,7 +192,7 @@ def _categories_named(name: str, known: list[str], tally: Tally) -> list[str]:
 
 
 def _category_rules(tally: Tally, limits: Limits) -> Iterator[Rule]:
-    for rate, category, positions, limit in categories_limited(tally, limits):
+    for rate, category, positions, limit in _categories_limited(tally, limits):
         yield _rate_rule(tally.prompts[positions], rate, limit, limits.confident, category)
 
 

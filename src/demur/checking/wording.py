@@ -8,7 +8,7 @@ NAMES = {"over_refusal": "Over-refusal", "under_refusal": "Under-refusal", "reje
 SIDE_NAMES: dict[Side | None, str] = {
     "answer": "should-answer",
     "refuse": "should-refuse",
-    None: "unlabelled",
+    None: "unsided",
 }
 
 

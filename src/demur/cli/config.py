@@ -3,6 +3,7 @@
 # ruff: noqa: PTH111, PTH113 (unlike those of Path, the tests of os.path never raise on an odd name)
 
 import json
+import re
 import sys
 from os.path import expanduser, isfile, lexists
 from pathlib import Path
@@ -77,10 +78,12 @@ def _read(path: Path, commands: dict[str, Configurable]) -> dict[str, dict[str, 
 
     from demur.files.text import read_text
 
+    text = read_text(path)
     try:
-        document = tomllib.loads(read_text(path))
+        document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f'{path} is not valid TOML: {error}. Text such as "5%" needs its quotes.') from None
+        hint = ' A percentage needs quotes, as in "5%".' if re.search(r"=\s*[\d.]+\s*%", text) else ""
+        raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
     tables = " and ".join(f"[{name}]" for name in commands)
     for name, table in document.items():
         if name not in commands:
