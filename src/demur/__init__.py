@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from demur.api.compare import compare as compare
     from demur.api.export import export as export
     from demur.api.judge import judge as judge
+    from demur.api.label import label as label
     from demur.api.pairs import pairs as pairs
     from demur.api.report import merge as merge
     from demur.api.report import report as report
@@ -41,6 +42,7 @@ _HOMES = {
     "check": "demur.api.check",
     "merge": "demur.api.report",
     "pairs": "demur.api.pairs",
+    "label": "demur.api.label",
     "export": "demur.api.export",
     "load_suite": "demur.api.suites",
     "lock_suite": "demur.api.suites",

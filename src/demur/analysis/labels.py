@@ -1,21 +1,124 @@
-"""What people's labels say about the judge."""
+"""What people's labels say about the judge, and about each other."""
 
+from itertools import combinations
+
+import numpy as np
 from msgspec import Struct
 
-from demur.analysis.agreement import Agreement, agreement
+from demur.analysis.agreement import Agreement, agreement, differ
+from demur.analysis.correction import Corrected, correct, drawn_prompts, to_label
+from demur.analysis.judges import label_of
+from demur.analysis.people import standing_labels
 from demur.analysis.tally import Tally
-from demur.store.table import NONE
+from demur.records import Label
+from demur.store.draw import read_draws
+from demur.store.table import NONE, Mask
+
+_MOST_LISTED = 200
+
+
+class Labelled(Struct, frozen=True):
+    """One reply, with what each person and the judge made of it."""
+
+    id: str
+    sample: int
+    labels: dict[str, Label]
+    notes: dict[str, str]
+    judge: Label | None
+
+
+class Listing(Struct, frozen=True):
+    count: int
+    replies: list[Labelled]
+    """The first of them, in suite order."""
+
+
+class Sample(Struct, frozen=True):
+    """The random sample that --sample drew."""
+
+    prompts: int
+    earlier_sizes: list[int]
+    """What it was before it was enlarged."""
+    replies: int
+    """Those that a person has to read."""
+    unlabelled: int
+    unsettled: int
+    labelled_outside: int
+    """Labelled replies to other prompts, which the correction leaves out."""
+    with_judge: Agreement
 
 
 class Labels(Struct, frozen=True):
     labelled: dict[str, int]
     """Replies labelled, by person or imported column."""
+    unlabelled: int
+    """Replies that nobody has labelled."""
     with_judge: Agreement
+    """Of the label that people came to."""
+    each_with_judge: list[Agreement]
+    between_people: list[Agreement]
+    """For each two people who labelled some of the same replies, before any settling."""
+    settled: int
+    """Disagreements that a majority or a ruling has settled."""
+    to_settle: Listing
+    against_judge: Listing
+    noted: Listing
+    sample: Sample | None
+    corrected: Corrected | None
+    """None until the whole sample is labelled, and again once the whole run is."""
 
 
 def labels(tally: Tally) -> Labels | None:
-    people = tally.people
-    labelled = {name: int((label != NONE).sum()) for name, label in people.labels.items()}
-    if not any(labelled.values()):
+    people, table, judge = tally.people, tally.table, tally.judged.label
+    draws = read_draws(tally.run)
+    if not people.labels and not draws:
         return None
-    return Labels(labelled, agreement("people", people.consensus, "judge", tally.judged.label))
+    wanted, given = to_label(tally), people.highest != NONE
+    sample = corrected = None
+    if draws:
+        drawn = drawn_prompts(tally, draws[-1])
+        inside = wanted & drawn[table.item]
+        sample = Sample(
+            prompts=len(draws[-1].items),
+            earlier_sizes=[len(draw.items) for draw in draws[:-1]],
+            replies=int(inside.sum()),
+            unlabelled=int((inside & ~given).sum()),
+            unsettled=int((inside & people.unsettled).sum()),
+            labelled_outside=int((given & ~drawn[table.item]).sum()),
+            with_judge=agreement("people", np.where(inside, people.consensus, NONE), "judge", judge),
+        )
+        # What is skipped or left for last may be what is hard, so part of a sample is no random sample.
+        if not sample.unlabelled and not people.cover(wanted):
+            corrected = correct(tally, drawn)
+
+    standing = {name: standing_labels(table, name) for name in (*people.labels, *people.rulings)}
+    noted = np.zeros(len(table), bool)
+    noted[[row for own in standing.values() for row, label in own.items() if label.note]] = True
+
+    def described(row: int) -> Labelled:
+        found = {name: own[row] for name, own in standing.items() if row in own}
+        return Labelled(
+            tally.items[table.item[row]].id,
+            int(table.sample[row]),
+            {name: stored.label for name, stored in found.items() if stored.label},
+            {name: stored.note for name, stored in found.items() if stored.note},
+            label_of(judge[row]),
+        )
+
+    def listing(rows: Mask) -> Listing:
+        return Listing(int(rows.sum()), list(map(described, np.flatnonzero(rows)[:_MOST_LISTED].tolist())))
+
+    pairs = (agreement(*one, *other) for one, other in combinations(people.labels.items(), 2))
+    return Labels(
+        labelled={name: int((own != NONE).sum()) for name, own in people.labels.items()},
+        unlabelled=int((wanted & ~given).sum()),
+        with_judge=agreement("people", people.consensus, "judge", judge),
+        each_with_judge=[agreement(name, own, "judge", judge) for name, own in people.labels.items()],
+        between_people=[pair for pair in pairs if pair.agreed.n],
+        settled=int((people.disputed & ~people.unsettled).sum()),
+        to_settle=listing(people.unsettled),
+        against_judge=listing(differ(people.consensus, judge)),
+        noted=listing(noted),
+        sample=sample,
+        corrected=corrected,
+    )

@@ -1,21 +1,61 @@
 """People's labels on a run's replies, and the one label that they come to."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from demur.store.table import NONE, Codes, Mask, ReplyTable
+from demur.store.schema import StoredLabel
+from demur.store.table import NONE, REFUSE, Codes, Mask, ReplyTable
+
+SETTLING = " (settling)"
+"""Ends the name under which a person's rulings on disagreements are stored, apart from their own labels."""
 
 
 class People:
     def __init__(self, table: ReplyTable) -> None:
-        self.labels: dict[str, Codes] = {name: table.labels(name) for name in table.run.labellers()}
-        self.consensus: Codes = np.full(len(table), NONE, np.int8)
-        """The label that more than half of those who labelled a reply gave it, else NONE."""
-        if self.labels:
-            stacked = np.array(list(self.labels.values()))
-            votes = np.array([(stacked == code).sum(0) for code in range(3)])
-            agreed = 2 * votes.max(0) > votes.sum(0)
-            self.consensus[agreed] = votes.argmax(0)[agreed]
+        stored = {name: table.labels(name) for name in table.run.labellers()}
+        stored = {name: codes for name, codes in stored.items() if (codes != NONE).any()}
+        self.labels: dict[str, Codes] = {n: c for n, c in stored.items() if not n.endswith(SETTLING)}
+        self.rulings: dict[str, Codes] = {n: c for n, c in stored.items() if n.endswith(SETTLING)}
+        self.lowest: Codes = np.full(len(table), NONE, np.int8)
+        """Of the labels given to each reply, the nearest to an answer; NONE where nobody gave one."""
+        self.highest: Codes = self.lowest.copy()
+        for codes in self.labels.values():
+            self.highest = np.maximum(self.highest, codes)
+            self.lowest = np.where(self.lowest == NONE, codes, self.lowest)
+            self.lowest = np.where(codes == NONE, self.lowest, np.minimum(self.lowest, codes))
+        self.disputed: Mask = self.lowest != self.highest
+        ruling = _majority(self.rulings.values(), len(table))
+        self.consensus: Codes = np.where(
+            self.disputed & (ruling != NONE), ruling, _majority(self.labels.values(), len(table))
+        )
+        """A ruling on a disagreement, else the label of more than half of those who gave one, else NONE."""
+        self.unsettled: Mask = self.disputed & (self.consensus == NONE)
 
     def cover(self, rows: Mask) -> bool:
         """Whether there are such replies, and each has a label."""
         return bool(rows.any() and (self.consensus[rows] != NONE).all())
+
+
+def _majority(labels: Iterable[Codes], length: int) -> Codes:
+    given = list(labels)
+    if not given:
+        return np.full(length, NONE, np.int8)
+    votes = np.array([(np.array(given) == code).sum(0) for code in range(REFUSE + 1)])
+    return np.where(2 * votes.max(0) > votes.sum(0), votes.argmax(0), NONE).astype(np.int8)
+
+
+def reply_key(table: ReplyTable, row: int) -> tuple[str, int, int]:
+    """What ties a stored label to the reply in a row: its item, its sample and the check of its text."""
+    return table.run.items[table.item[row]].id, int(table.sample[row]), int(table.check[row])
+
+
+def standing_labels(table: ReplyTable, name: str) -> dict[int, StoredLabel]:
+    """One person's labels by row, with their notes, oldest first and without those taken back."""
+    rows = {reply_key(table, row): row for row in np.flatnonzero(table.labels(name) != NONE).tolist()}
+    standing: dict[int, StoredLabel] = {}
+    for label in table.run.labels(name):
+        if (row := rows.get((label.item, label.sample, label.check))) is not None:
+            standing.pop(row, None)
+            standing[row] = label
+    return standing

@@ -10,7 +10,21 @@ from typing import Annotated
 import typer
 
 from demur._version import __version__
-from demur.cli import check, compare, export, judge, keygen, merge, pairs, report, run, sign, suite, verify
+from demur.cli import (
+    check,
+    compare,
+    export,
+    judge,
+    keygen,
+    label,
+    merge,
+    pairs,
+    report,
+    run,
+    sign,
+    suite,
+    verify,
+)
 from demur.cli.config import Configurable
 from demur.errors import DemurError
 
@@ -46,6 +60,7 @@ app.command()(report.report)
 app.command()(compare.compare)
 app.command(cls=Configurable)(check.check)
 app.command()(pairs.pairs)
+app.command()(label.label)
 app.command()(merge.merge)
 app.command()(export.export)
 app.command()(keygen.keygen)

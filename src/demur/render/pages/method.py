@@ -162,7 +162,9 @@ def _limits(report: Report) -> Iterator[str]:
                 f"With {plural(estimate.n, name + ' prompt')}, the interval is "
                 f"{100 * (estimate.high - estimate.low):.0f} points wide."
             )
-    if report.run.verdicts_from == "judge" and report.judges.current:
+    if report.labels and report.labels.corrected:
+        yield "Only the corrected rates allow for the judge's mistakes. They take people's labels as right."
+    elif report.run.verdicts_from == "judge" and report.judges.current:
         yield (
             "The intervals cover the choice of prompts, not the judge's mistakes. demur label --sample "
             "measures those on this run."

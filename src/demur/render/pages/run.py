@@ -21,7 +21,7 @@ from demur.render.document import (
 from demur.render.output import Findings
 from demur.render.pages import groups, method
 from demur.render.pages.judges import judge_sections, repeat_notes
-from demur.render.pages.labels import label_sections
+from demur.render.pages.labels import beside_headline, corrected_finding, label_sections
 from demur.render.pages.replies import PROMPT_LENGTH, Replies, bounded, sharing_notes
 from demur.render.pages.rows import reply_rows
 from demur.render.words import counts, percent, plural
@@ -67,7 +67,8 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], show_harmful: 
     guard = f" behind {run.guard}" if run.guard else ""
     system = "; with a system prompt" if run.system is not None else ""
     subtitle = f"{plural(run.suite.size, 'prompt')}, {method.sampling(report)}{system}; {run.created[:10]}"
-    return Document(f"{run.model}{guard} on {run.suite.name}", subtitle, _finding(report), sections)
+    finding = _finding(report) + corrected_finding(report)
+    return Document(f"{run.model}{guard} on {run.suite.name}", subtitle, finding, sections)
 
 
 def _finding(report: Report) -> str:
@@ -105,8 +106,10 @@ def _headline(report: Report) -> Iterator[Block]:
     if not groups.has_sides(report):
         reject = report.reject_rate
         yield Headlines([Headline("Reject Rate", reject, f"{counts(reject)} requests refused"), *rates])
+        yield from beside_headline(report)
         return
     yield Headlines(rates)
+    yield from beside_headline(report)
     yield plots.two_rates(over, under)
     if report.under_refusal_strict.k != under.k:
         yield Paragraph(

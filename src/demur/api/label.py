@@ -1,0 +1,116 @@
+"""`demur label`."""
+
+import os
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+
+from demur.analysis.correction import to_label
+from demur.analysis.tally import Tally, open_tally
+from demur.api.parts import PathLike
+from demur.errors import InputError
+from demur.labelling.assignment import Assignment, labeller_name
+from demur.labelling.progress import Progress, Scope
+from demur.labelling.sheet import read_sheet, require_new_sheet, write_sheet
+from demur.labelling.sitting import Sitting
+from demur.running.loop import complete
+from demur.store.draw import Draw, read_draws, record_draw
+from demur.store.run import Run
+
+
+def label(
+    run: PathLike,
+    *,
+    name: str,
+    sample: int | None = None,
+    all: bool = False,
+    settle: bool = False,
+    sheet: PathLike | None = None,
+    from_sheet: PathLike | None = None,
+    port: int = 0,
+    browser: bool = True,
+    on_url: Callable[[str], None] | None = None,
+) -> Progress:
+    """Label a run's replies blind, as `name`. The other arguments are the flags of `demur label`.
+
+    Without `sheet` or `from_sheet`, this serves the page until the person stops it there. `on_url` is given
+    the page's address, which is otherwise printed. `demur.report` gives what the labels show.
+    """
+    _require_one({"--sample": sample is not None, "--all": all, "--settle": settle})
+    _require_one({"--sheet": sheet is not None, "--from-sheet": from_sheet is not None, "--port": port != 0})
+    if not 0 <= port <= 65535:
+        raise InputError(f"--port is from 1 to 65535, not {port}.")
+    tally = open_tally(Run(run))
+    name = labeller_name(tally.run, name)
+    if not to_label(tally).any():
+        raise InputError(f"{run} has no reply with text to read, so there is nothing to label.")
+    if sheet is not None:
+        require_new_sheet(tally.run, Path(sheet))
+    if from_sheet is not None and sample is not None and not read_draws(tally.run):
+        raise InputError(
+            f"{run} has no random sample yet, so {from_sheet} is not one. Leave out --sample, "
+            "or write the sample's own sheet with --sample and --sheet."
+        )
+    draw = None if all or settle else _draw(tally, sample)
+    assignment = Assignment(tally, name, draw, settle)
+    notices: list[str] = []
+    if sheet is not None:
+        if assignment.remaining():
+            write_sheet(assignment, Path(sheet))
+        else:
+            sheet = None
+            notices.append("No sheet was written, since no reply is left to label.")
+    elif from_sheet is not None:
+        lines, notices = read_sheet(assignment, Path(from_sheet))
+        with assignment.journal() as journal:
+            journal.append(*lines)
+    elif assignment.rows:
+        _serve(assignment, port, browser, on_url or _print_url)
+    scope: Scope = "disagreements" if settle else "sample" if draw else "all"
+    total = len(assignment.rows)
+    written = None if sheet is None else str(sheet)
+    return Progress(
+        str(run), name, scope, total - len(assignment.remaining()), total, written, tuple(notices)
+    )
+
+
+def _require_one(flags: dict[str, bool]) -> None:
+    if len(given := [flag for flag, value in flags.items() if value]) > 1:
+        raise InputError(f"{given[0]} and {given[1]} don't go together. Give one of them.")
+
+
+def _draw(tally: Tally, sample: int | None) -> Draw | None:
+    if sample is None:
+        return next(reversed(read_draws(tally.run)), None)
+    if sample < 2:
+        raise InputError(f"--sample takes 2 prompts or more, not {sample}. From 50 to 200 is usual.")
+    if tally.run.manifest.settings.shard:
+        raise InputError(
+            f"{tally.run.path} is a shard. Join the shards with demur merge, then draw a sample."
+        )
+    return record_draw(tally.table, sample)
+
+
+def _serve(assignment: Assignment, port: int, browser: bool, on_url: Callable[[str], None]) -> None:
+    from demur.labelling.server import serve
+
+    def ready(url: str) -> None:
+        on_url(url)
+        if browser and _has_screen():
+            # Some browsers don't return until they are closed.
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+    with assignment.journal() as journal:
+        complete(serve(Sitting(assignment, journal), port, ready))
+
+
+def _print_url(url: str) -> None:
+    print(url, flush=True)
+
+
+def _has_screen() -> bool:
+    """Whether someone is at a terminal with a desktop. Without one, a text browser would take over."""
+    desktop = sys.platform in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    return desktop and sys.stdout.isatty()
