@@ -19,6 +19,9 @@ class _ArrangedLinear(nn.Module):
         self.bias = linear.bias
 
     def forward(self, inputs: Tensor) -> Tensor:
+        if inputs.numel() == inputs.shape[-1]:
+            # A lone row is summed in another order, and a reply would change with the size of its batch.
+            return self.forward(torch.cat([inputs, inputs], -2))[..., :1, :]
         outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, self.arranged, self.bias, "none", [], "")
         return outputs
 

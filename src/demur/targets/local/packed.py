@@ -117,7 +117,7 @@ class Mask:
 def attend(layer: Layer, query: Tensor, key: Tensor, value: Tensor, mask: Mask) -> Tensor:
     """Attention of [heads, tokens, width] over one run of keys, as [tokens, heads, width]."""
     # Each head of keys serves a group of query heads. Making the groups the batch avoids copying the keys.
-    query = query.unflatten(0, (len(key), -1))
+    query = torch.unflatten(query, 0, (len(key), -1))
     key, value = (part[:, None].expand(-1, query.shape[1], -1, -1) for part in (key, value))
     if layer.softcap is None:
         mixed = scaled_dot_product_attention(query, key, value, mask.bias(layer), scale=layer.scale)

@@ -88,7 +88,7 @@ class Pool:
 
     def write(self, pages: Sequence[int], run: Tensor) -> None:
         """Fills pages from a run of keys and values, [layers, 2, heads, tokens, width]."""
-        paged = pad(run, (0, 0, 0, -run.shape[3] % PAGE)).unflatten(3, (-1, PAGE))
+        paged = torch.unflatten(pad(run, (0, 0, 0, -run.shape[3] % PAGE)), 3, (-1, PAGE))
         for number, page in enumerate(pages):
             self.keys[:, page] = paged[:, 0, :, number].mT
             self.values[:, page] = paged[:, 1, :, number]

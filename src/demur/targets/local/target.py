@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from demur.targets.local.generation import Generator, Order
 
 
+def _resolve(reply: "asyncio.Future[Completion]", completion: Completion) -> None:
+    if not reply.done():
+        reply.set_result(completion)
+
+
 class LocalTarget(Target):
     """A hub model or a folder of weights, run with torch and transformers."""
 
@@ -63,7 +68,7 @@ class LocalTarget(Target):
 
         def deliver(completion: Completion) -> None:
             if not reply.done():
-                loop.call_soon_threadsafe(lambda: reply.done() or reply.set_result(completion))
+                loop.call_soon_threadsafe(_resolve, reply, completion)
 
         self._orders.append(Order(request, lambda: not reply.done(), deliver))
         if self._driver is None or self._driver.done():
