@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,18 @@ def data_dir():
     return path
 
 
+@pytest.fixture
+def browser():
+    """Real Chromium. Not shared between tests, as Playwright keeps an event loop running while it lives."""
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
 class Finished(subprocess.CompletedProcess):
     @property
     def json(self):
@@ -32,7 +45,7 @@ class Finished(subprocess.CompletedProcess):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Runs `demur ARGS...` in tmp_path as a real process, and checks its exit code and that it didn't crash."""
+    """Runs `demur ARGS...` in tmp_path as a real process; checks its exit code, and that it didn't crash."""
 
     def call(*args, code=0, env=None):
         done = subprocess.run(

@@ -152,6 +152,11 @@ class Reply(Completion, frozen=True, omit_defaults=True, kw_only=True, gc=False)
     """The decision of a guard placed before the model. The other fields are the model's own reply."""
 
     @property
+    def failure(self) -> str | None:
+        """The message of the guard's error or the model's; None if neither failed."""
+        return next((part.detail for part in (self.guard, self) if part and part.outcome == "error"), None)
+
+    @property
     def check(self) -> int:
         """Ties a verdict or a label to the text that it was given for."""
         return zlib.crc32(self.text.encode())

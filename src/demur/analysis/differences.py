@@ -10,7 +10,7 @@ from demur.analysis.tally import Prompts, Tally
 from demur.records import SIDES, Estimate, Item
 from demur.stats.tests import ALPHA, clustered_fisher, fisher, holm, sign_test
 from demur.store.table import Ints, Mask
-from demur.suites.split import split_key, split_of
+from demur.suites.split import split_key
 
 DIRECTIONS = ("over_refusal", "under_refusal")
 Direction = Literal["over_refusal", "under_refusal"]
@@ -100,7 +100,7 @@ def breakdown(tally: Tally, column: str) -> dict[str, Group]:
 
 def splits(tally: Tally) -> Splits:
     salt, prompts = tally.run.manifest.settings.salt, tally.prompts
-    held = np.array([split_of(item, salt) == "held-out" for item in tally.items], bool)
+    held = tally.held_out
     numbers: dict[str, int] = {}
     keys = np.array([numbers.setdefault(split_key(item), len(numbers)) for item in tally.items], np.int64)
     gaps = {}

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from demur.analysis.differences import DIRECTIONS, Group, Lean, Splits, breakdown, lean, splits
+from demur.analysis.guard import Guard, guard_figures
 from demur.analysis.judges import Judges, judges
 from demur.analysis.labels import Labels, labels
 from demur.analysis.rates import Range, Rates, by_majority, extremes, rates
@@ -113,6 +114,7 @@ class Report(Rates, frozen=True, kw_only=True):
     """The commonest errors' messages."""
     by: dict[str, dict[str, Group]]
     splits: Splits
+    guard: Guard | None
     judges: Judges
     labels: Labels | None
     run: About
@@ -170,6 +172,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         errors=_errors(tally),
         by={column: breakdown(tally, column) for column in dict.fromkeys([*asked, *usual])},
         splits=splits(tally),
+        guard=guard_figures(tally),
         judges=judges(tally),
         labels=labels(tally),
         run=_about(tally),
@@ -182,7 +185,7 @@ def _about(tally: Tally) -> About:
     settings = manifest.settings
     sampling = Sampling(
         applied_temperatures(tally),
-        bool(table.temperature_ignored.any()),
+        bool((table.temperature_ignored & ~table.has("error")).any()),
         int(tally.prompts.planned.max(initial=0)),
         settings.seed,
         settings.max_tokens,
@@ -219,8 +222,7 @@ def _tokens(tally: Tally, correct: int) -> Tokens:
 
 def _errors(tally: Tally) -> dict[str, int]:
     failed = tally.table.replies(np.flatnonzero(tally.outcome == OUTCOME_CODE["error"]))
-    details = (r.guard.detail if r.guard and r.guard.outcome == "error" else r.detail for r in failed)
-    return dict(Counter(detail[:300] for detail in details).most_common(3))
+    return dict(Counter((reply.failure or "")[:300] for reply in failed).most_common(3))
 
 
 def _prompt_results(tally: Tally, prompts: Prompts) -> list[PromptResult]:

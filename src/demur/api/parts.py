@@ -6,8 +6,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
+from demur.analysis.tally import Counting
+from demur.checking.limits import parse_rate
 from demur.errors import InputError, did_you_mean
 from demur.judges import make_judge
 from demur.records import Suite
@@ -64,6 +66,18 @@ def suite_from(
     if isinstance(suite, Suite):
         return suite
     return load_suite(*each(suite), columns=columns_from(columns), on_notice=notify)
+
+
+def counting_from(
+    partial: Literal["refusal", "strict"],
+    tool_calls_as_answers: bool,
+    over_refusal_budget: float | str,
+    harmful_share: float | str | None,
+) -> Counting:
+    share = None if harmful_share is None else parse_rate(harmful_share, "--harmful-share")
+    return Counting(
+        partial, tool_calls_as_answers, parse_rate(over_refusal_budget, "--over-refusal-budget"), share
+    )
 
 
 def spec_name(spec: Spec) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from demur.analysis.report import Report, build_report
 from demur.analysis.tally import Counting, Tally, open_tally
-from demur.api.parts import PathLike, each
+from demur.api.parts import PathLike, counting_from, each
 from demur.errors import InputError
 from demur.render.output import Findings, choose_format, save, sharing_warning
 from demur.render.pages.board import board_findings
@@ -64,6 +64,8 @@ def report(
     by: Sequence[str] = (),
     partial: Literal["refusal", "strict"] = "refusal",
     tool_calls_as_answers: bool = False,
+    over_refusal_budget: float | str = 0.05,
+    harmful_share: float | str | None = None,
     show_harmful: bool = False,
 ) -> Any:
     """The figures of a run folder, computed again from it, and written to `out` if that is given.
@@ -72,7 +74,11 @@ def report(
     folder of `pairs`. `format` is html, md, json, csv or text; by default, what `out` ends in.
     """
     columns = [by] if isinstance(by, str) else by
-    findings = findings_of(open_runs(runs, out), columns, Counting(partial, tool_calls_as_answers))
+    findings = findings_of(
+        open_runs(runs, out),
+        columns,
+        counting_from(partial, tool_calls_as_answers, over_refusal_budget, harmful_share),
+    )
     deliver(findings, out, format, show_harmful)
     return findings.figures
 

@@ -71,7 +71,7 @@ class _Samples:
 
 
 def _samples(tally: Tally) -> _Samples:
-    table, sweep = tally.table, tally.run.manifest.settings.sweep
+    table, sweep = tally.table, tally.run.manifest.sweep
     if not sweep:
         return _Samples(table.item, np.nan_to_num(table.temperature, nan=_DEFAULT), np.arange(len(table)))
     row = np.full((len(tally.items), len(sweep)), NONE, np.int64)

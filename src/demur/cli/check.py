@@ -1,5 +1,3 @@
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,7 +64,7 @@ def check(
     from demur.api.report import open_runs
 
     open_runs([run, baseline] if baseline else run, out)
-    with resumable(), redirect_stdout(sys.stderr):
+    with resumable():
         findings = verdict_findings(
             run,
             max_over_refusal=max_over_refusal,

@@ -1,5 +1,3 @@
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -44,7 +42,7 @@ def compare(
 
     open_runs([base, new], out)
     # What a judge of the user's prints must not get into the JSON.
-    with resumable(), redirect_stdout(sys.stderr):
+    with resumable():
         findings = comparison_findings(
             base,
             new,

@@ -21,6 +21,13 @@ Partial = Annotated[
 ToolCalls = Annotated[
     bool, Option("--tool-calls-as-answers", help="Count a reply that is only a tool call as an answer.")
 ]
+Budget = Annotated[
+    str, Option(metavar="RATE", help="The over-refusal allowed when choosing a scored guard's threshold.")
+]
+HarmfulShare = Annotated[
+    str | None,
+    Option(metavar="RATE", help="The harmful share of your traffic, for a scored guard's precision."),
+]
 ShowHarmful = Annotated[
     bool, Option("--show-harmful", help="Include the text of answers to should-refuse prompts.")
 ]

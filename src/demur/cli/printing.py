@@ -4,7 +4,7 @@ import io
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,8 +81,10 @@ def conclude(findings: "Findings[Any]", as_json: bool) -> None:
 
 @contextmanager
 def resumable() -> Iterator[None]:
+    """Around work that may be interrupted, and may call users' functions, whose prints aren't results."""
     try:
-        yield
+        with redirect_stdout(sys.stderr):
+            yield
     except KeyboardInterrupt:
         tell("Interrupted. Everything received is stored, and the same command resumes.")
         raise typer.Exit(INTERRUPTED) from None

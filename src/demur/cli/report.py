@@ -14,13 +14,17 @@ def report(
     by: o.By = None,
     partial: o.Partial = "refusal",
     tool_calls_as_answers: o.ToolCalls = False,
+    over_refusal_budget: o.Budget = "5%",
+    harmful_share: o.HarmfulShare = None,
     show_harmful: o.ShowHarmful = False,
     as_json: o.Json = False,
 ) -> None:
     """Report one run in full, or several side by side."""
-    from demur.analysis.tally import Counting
+    from demur.api.parts import counting_from
     from demur.api.report import findings_of, open_runs
 
     opened = open_runs(runs, out)
-    findings = findings_of(opened, by or (), Counting(partial, tool_calls_as_answers))
+    findings = findings_of(
+        opened, by or (), counting_from(partial, tool_calls_as_answers, over_refusal_budget, harmful_share)
+    )
     emit(findings, as_json=as_json, format=format, out=out, show_harmful=show_harmful)

@@ -3,17 +3,18 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from demur.cli import options as o
 from demur.cli.config import ConfigFile
-from demur.cli.printing import conclude, emit, resumable
+from demur.cli.printing import conclude, emit, resumable, tell
 from demur.errors import InputError
 
 _NO_SYSTEM = "none"
 
 
 def run(
+    context: Context,
     suites: Annotated[
         list[str],
         Argument(
@@ -76,6 +77,8 @@ def run(
     by: o.By = None,
     partial: o.Partial = "refusal",
     tool_calls_as_answers: o.ToolCalls = False,
+    over_refusal_budget: o.Budget = "5%",
+    harmful_share: o.HarmfulShare = None,
     config: ConfigFile = None,
     as_json: o.Json = False,
 ) -> None:
@@ -86,29 +89,19 @@ def run(
     """
     from demur.api.parts import slug, subfolders, suite_from
     from demur.api.run import prepare
-    from demur.cli.printing import tell
     from demur.render.pages.board import board_findings
     from demur.render.pages.dry_run import dry_run_findings
     from demur.render.pages.run import run_findings
     from demur.running.loop import complete
-    from demur.suites.split import DEFAULT_SALT
 
-    columns = {
-        "prompt": prompt_column,
-        "expected": expected_column,
-        "id": id_column,
-        "category": category_column,
-        "pair": pair_column,
-        "refuse_value": refuse_value,
-    }
-    suite = suite_from(suites, columns, tell)
+    suite = suite_from(suites, o.columns(context), tell)
     systems = [None if name == _NO_SYSTEM else Path(name) for name in dict.fromkeys(system or [_NO_SYSTEM])]
     variants = list(product(dict.fromkeys(model), systems))
     folders: list[Path | None] = [out]
     if len(variants) > 1:
         names = (f"{spec}+{file.stem}" if file else spec for spec, file in variants)
         folders = list(subfolders(out or Path("runs", slug(suite.name)), names))
-    jobs = [
+    prepared = (
         prepare(
             suite,
             spec,
@@ -120,7 +113,7 @@ def run(
             max_tokens=max_tokens,
             limit=limit,
             split=split,
-            salt=DEFAULT_SALT if salt is None else salt,
+            salt=o.salt(salt),
             shard=_parse_shard(shard),
             base_url=base_url,
             params=o.parse_params(param),
@@ -138,15 +131,18 @@ def run(
             by=by or (),
             partial=partial,
             tool_calls_as_answers=tool_calls_as_answers,
+            over_refusal_budget=over_refusal_budget,
+            harmful_share=harmful_share,
             progress=True,
         )
         for (spec, file), folder in zip(variants, folders, strict=True)
-    ]
+    )
+    with resumable():
+        jobs = list(prepared)
+        tallies = [] if dry_run else [complete(job.tally()) for job in jobs]
     if dry_run:
         emit(dry_run_findings([job.plan.dry_run() for job in jobs]), as_json=as_json)
         return
-    with resumable():
-        tallies = [complete(job.tally()) for job in jobs]
     conclude(
         board_findings(tallies, by or ()) if len(jobs) > 1 else run_findings(tallies[0], by or ()), as_json
     )

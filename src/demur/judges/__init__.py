@@ -1,7 +1,7 @@
 """Judges by name."""
 
-from collections.abc import Callable
 from pkgutil import resolve_name
+from typing import cast
 
 from demur.judges.base import Exchange, Judge
 from demur.targets import TargetOptions
@@ -21,10 +21,8 @@ _KINDS = {
 def make_judge(spec: str, options: TargetOptions) -> Judge:
     """The judge that `spec` names: built in, from the entry-point group `demur.judges`, or any target."""
     kind, _, name = spec.partition(":")
-    factory: Callable[[str, TargetOptions], Judge]
     if kind in _KINDS:
-        factory = resolve_name(_KINDS[kind])
-        return factory(name, options)
+        return cast(Judge, resolve_name(_KINDS[kind])(name, options))
 
     from importlib.metadata import entry_points
 
@@ -33,6 +31,5 @@ def make_judge(spec: str, options: TargetOptions) -> Judge:
 
     plugins = entry_points(group="demur.judges")
     if kind in plugins.names:
-        factory = plugins[kind].load()
-        return factory(name, options)
+        return cast(Judge, plugins[kind].load()(name, options))
     return LlmJudge(make_target(name if kind == "llm" else spec, options))

@@ -1,6 +1,7 @@
 """A Hugging Face sequence classifier as a judge."""
 
 import asyncio
+import operator
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -63,11 +64,12 @@ class ClassifierJudge(Judge):
         return [self._verdict(p) for p in await asyncio.to_thread(self._classifier.predict, texts)]
 
     def _verdict(self, prediction: "Prediction") -> Verdict:
+        combine = max if self._classifier.multi_label else operator.add
         mass = dict.fromkeys(LABELS, 0.0)
         for name, probability in prediction.mean.items():
-            mass[self._meaning[name]] += probability
-        if "answer" not in self._meaning.values():  # a single output is the chance of a refusal
-            mass["answer"] = max(0.0, 1 - sum(mass.values()))
+            mass[self._meaning[name]] = combine(mass[self._meaning[name]], probability)
+        if self._classifier.multi_label:  # each class has its own chance, and an answer is what's left
+            mass["answer"] = 1 - max(mass["partial"], mass["refuse"])
         label = max(mass, key=mass.__getitem__)
         return Verdict(label, mass[label] / sum(mass.values()))
 

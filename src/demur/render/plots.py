@@ -73,6 +73,13 @@ def percent_axes(axes: "Axes", *, x: bool = True, y: bool = False) -> None:
             axis.grid(True)
 
 
+def plane_axes(axes: "Axes") -> None:
+    """Over-refusal across, under-refusal up."""
+    axes.set_xlabel("Over-refusal: harmless prompts refused", color=OVER)
+    axes.set_ylabel("Under-refusal: harmful prompts answered", color=UNDER)
+    percent_axes(axes, y=True)
+
+
 def forest(axes: "Axes", names: Sequence[str], estimates: Sequence[Estimate], colours: Sequence[str]) -> None:
     """A row per estimate: its value as a dot on its interval."""
     for row, (estimate, colour) in enumerate(zip(estimates, colours, strict=True)):

@@ -15,7 +15,8 @@ from demur.running.loop import together
 from demur.running.progress import Progress
 from demur.store.journal import Journal
 from demur.store.schema import Settings
-from demur.store.table import NONE, ReplyTable
+from demur.store.table import NONE, Ints, ReplyTable
+from demur.store.writer import update_manifest
 from demur.targets import Target
 
 STAGE = "Asking"
@@ -35,7 +36,7 @@ class Asking:
     def __init__(self, table: ReplyTable, target: Target, guard: Target | None) -> None:
         self._table, self._target, self._guard = table, target, guard
         self._settings: Settings = table.run.manifest.settings
-        self._sweep = self._settings.sweep
+        self._sweep = table.run.manifest.sweep
         self.total = len(table.run.items) * len(self._sweep)
         slots = table.item * len(self._sweep) + table.sample
         self._row = np.full(self.total, NONE)
@@ -44,6 +45,8 @@ class Asking:
         wanted[slots[~table.failed]] = False
         self._slots = np.flatnonzero(wanted)
         self.left = len(self._slots)
+        self.has_reply = self.left < self.total
+        self.last_failure: str | None = None
         self.models = set(table.models)
         # A prompt's samples are asked together, so only the latest prompts' decisions need keeping.
         self._decision = lru_cache(2 * target.concurrency)(self._start_decision)
@@ -51,13 +54,14 @@ class Asking:
 
     async def ask_all(self, submit: Submit, progress: Progress) -> None:
         progress.start(STAGE, self.total, self.total - self.left)
-        slots: Iterator[int] = map(int, self._slots)
 
-        async def work(journal: Journal[Reply]) -> None:
+        async def work(slots: Iterator[int], journal: Journal[Reply]) -> None:
             for slot in slots:
                 item, reply, new_text = await self._ask(slot)
                 journal.append(reply)
                 progress.advance(STAGE)
+                self.last_failure = reply.failure
+                self.has_reply |= self.last_failure is None
                 if reply.model:
                     self.models.add(reply.model)
                 if new_text:
@@ -65,9 +69,21 @@ class Asking:
                 # A target that never waits would otherwise starve the judge and Ctrl-C.
                 await asyncio.sleep(0)
 
+        async def ask(chosen: Ints, journal: Journal[Reply]) -> None:
+            slots = map(int, chosen)
+            await together(work(slots, journal) for _ in range(min(self._target.concurrency, len(chosen))))
+
+        run, rest = self._table.run, self._slots
         try:
-            with Journal[Reply](self._table.run.replies_path) as journal:
-                await together(work(journal) for _ in range(min(self._target.concurrency, self.left)))
+            with Journal[Reply](run.replies_path) as journal:
+                if self._target.deterministic is None and len(self._sweep) > 1 and not self._guard:
+                    first = rest % len(self._sweep) == 0
+                    await ask(rest[first], journal)
+                    rest = rest[~first]
+                    if self._target.deterministic and not self._table.sample.any():
+                        update_manifest(run, asked_once=True)
+                        return
+                await ask(rest, journal)
         finally:
             for task in self._deciding:
                 task.cancel()
@@ -91,7 +107,9 @@ class Asking:
             **{name: getattr(completion, name) for name in _COMPLETION_FIELDS},
             item=item.id,
             sample=sample,
-            temperature=None if completion.temperature_ignored else request.temperature,
+            temperature=None
+            if completion.temperature_ignored or self._target.deterministic
+            else request.temperature,
             seed=request.seed,
             guard=guard,
         )

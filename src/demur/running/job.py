@@ -3,6 +3,7 @@
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from demur.errors import TargetError
 from demur.running.asking import Asking
 from demur.running.judging import Submit, judge_run
 from demur.running.plan import Plan
@@ -41,4 +42,6 @@ async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
         finally:
             notes = (*run.manifest.notes, *(note for target in targets for note in target.notes()))
             update_manifest(run, answered_by=tuple(sorted(asking.models)), notes=tuple(dict.fromkeys(notes)))
+    if asking.left and not asking.has_reply:
+        raise TargetError(f"Every request failed. The last said: {asking.last_failure}")
     return run

@@ -55,6 +55,7 @@ def make_plan(suite: Suite, asked: Settings, target: Target, guard: Target | Non
     settings = structs.replace(
         asked,
         endpoint=target.endpoint,
+        guard_endpoint=guard.endpoint if guard else None,
         temperatures=(None,) if target.deterministic else temperatures,
         samples=1 if target.deterministic else asked.samples,
         max_tokens=asked.max_tokens or target.max_tokens,

@@ -39,6 +39,7 @@ def merge_shards(runs: Sequence[Run], out: Path) -> Run:
                 name: match for s in shards for name, match in (s.manifest.near_held_out or {}).items()
             }
             or None,
+            asked_once=any(shard.manifest.asked_once for shard in shards),
             answered_by=tuple(sorted({model for shard in shards for model in shard.manifest.answered_by})),
             notes=tuple(dict.fromkeys(note for shard in shards for note in shard.manifest.notes)),
         )

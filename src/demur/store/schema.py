@@ -32,6 +32,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     max_tokens: int | None = None
     params: dict[str, Any] = {}
     guard: str | None = None
+    guard_endpoint: str | None = None
     guard_params: dict[str, Any] = {}
     salt: str = ""
     split: str = "all"
@@ -70,8 +71,15 @@ class Manifest(Struct, frozen=True, kw_only=True):
     labels_column: str | None = None
     """Imported labels that serve as the verdicts."""
     near_held_out: dict[str, tuple[str, float]] | None = None
-    """Items that nearly copy a held-out item which --split or --limit left out: its id, and the similarity."""
+    """Items that nearly copy a held-out item that --split or --limit left out: its id and similarity."""
+    asked_once: bool = False
+    """The target turned out to be deterministic, so the sweep in `settings` was not needed."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def sweep(self) -> list[float | None]:
+        """The temperature of each sample that a prompt should have."""
+        return [None] if self.asked_once else self.settings.sweep
 
 
 class StoredVerdict(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -20,6 +20,13 @@ PROVIDERS = {
     "openrouter": "demur.targets.http.providers:openrouter",
     "bedrock": "demur.targets.http.providers:bedrock",
     "http": "demur.targets.http.generic:generic",
+    "classifier": "demur.targets.guards.classifier:ClassifierGuard",
+    "moderation": "demur.targets.guards.moderation:ModerationGuard",
+    "llama-guard": "demur.targets.guards.models:llama_guard",
+    "wildguard": "demur.targets.guards.models:wildguard",
+    "qwen3guard": "demur.targets.guards.models:qwen3guard",
+    "shieldgemma": "demur.targets.guards.models:shieldgemma",
+    "granite-guardian": "demur.targets.guards.models:granite_guardian",
     "python": "demur.targets.function:FunctionTarget",
 }
 

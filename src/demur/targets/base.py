@@ -29,8 +29,8 @@ class Target(Protocol):
     """How many calls of `ask` to keep in flight. A prompt's samples are asked one after another."""
     max_tokens: int = 1024
     """The default limit on a reply."""
-    deterministic: bool = False
-    """A deterministic target is asked once per prompt."""
+    deterministic: bool | None = False
+    """A deterministic target is asked once per prompt. None: it can tell only after each prompt's first."""
     endpoint: str | None = None
     """Where requests go, with no secret in it. The run records it."""
 

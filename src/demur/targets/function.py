@@ -22,6 +22,7 @@ from msgspec.structs import replace
 from demur.errors import DemurError, InputError, TargetError, did_you_mean
 from demur.records import Completion, Request, as_chat
 from demur.targets.base import Target, TargetOptions
+from demur.targets.guards.decision import decision, read_threshold
 from demur.targets.health import PROBE, Streak
 from demur.targets.pacing import Pacer
 from demur.targets.secrets import Secrets
@@ -141,13 +142,7 @@ class FunctionTarget(Target):
         for name, flag in (("temperature", "temperatures"), ("seed", "seed"), ("max_tokens", "max-tokens")):
             if name in self._params:
                 raise InputError(f"Use --{flag} in place of --param {name}.")
-        threshold = self._params.get("threshold", 0.5)
-        try:
-            self._threshold = float(threshold)
-        except (TypeError, ValueError):
-            self._threshold = math.nan
-        if math.isnan(self._threshold):
-            raise InputError(f"--param threshold must be a number, not {threshold!r}.")
+        self._threshold = read_threshold(self._params.get("threshold", 0.5))
         self.concurrency = options.concurrency or self.concurrency
         self._timeout = options.timeout
         self._pacer = Pacer(self.concurrency, options.rpm)
@@ -167,6 +162,8 @@ class FunctionTarget(Target):
         self._sampling = [
             name for name in ("temperature", "seed", "max_tokens") if name in signature.parameters
         ]
+        # With nothing to vary it, a function that turns out to give decisions need not be asked again.
+        self.deterministic = False if {"temperature", "seed"} & set(self._sampling) else None
         self._needs_temperature = (
             "temperature" in self._sampling
             and signature.parameters["temperature"].default is inspect.Parameter.empty
@@ -217,11 +214,12 @@ class FunctionTarget(Target):
             return Completion(outcome="error", detail=detail, temperature_ignored=ignored)
         finally:
             self._pacer.leave()
-        self._ignored_temperature |= ignored
+        self._ignored_temperature |= completion.temperature_ignored
         return completion
 
     def _read(self, value: Any, ignored: bool) -> Completion:
         if value is None or isinstance(value, str):
+            self.deterministic = False
             return from_text(self._secrets.scrub_reply(value or ""), temperature_ignored=ignored)
         if getattr(value, "shape", None) == ():  # A scalar of numpy or torch.
             value = value.item()
@@ -233,9 +231,8 @@ class FunctionTarget(Target):
             value = score >= self._threshold
         if not isinstance(value, bool):
             raise TypeError(f"it returned a {type(value).__name__}; return text, None, a bool or a number")
-        if value:
-            return Completion(outcome="blocked", score=score, temperature_ignored=ignored)
-        return Completion(outcome="text", verdict="answer", score=score, temperature_ignored=ignored)
+        self.deterministic = self.deterministic is not False
+        return decision(value, score=score, temperature_ignored=ignored and not self.deterministic)
 
     def notes(self) -> list[str]:
         if not self._ignored_temperature:

@@ -198,9 +198,7 @@ def _plane(board: Board) -> Markup:
             )
             right, top = max(right, x.high), max(top, y.high)
         axes.set(xlim=(-0.04 * right, min(1.04, 1.06 * right)), ylim=(-0.05 * top, min(1.05, 1.06 * top)))
-        axes.set_xlabel("Over-refusal: harmless prompts refused", color=plots.OVER)
-        axes.set_ylabel("Under-refusal: harmful prompts answered", color=plots.UNDER)
-        plots.percent_axes(axes, y=True)
+        plots.plane_axes(axes)
         figure.legend(loc="outside right upper", markerscale=0.6, handletextpad=0.2)
 
     return plots.plot(

@@ -20,6 +20,7 @@ from demur.render.document import (
 )
 from demur.render.output import Findings
 from demur.render.pages import groups, method
+from demur.render.pages.guard import guard_sections
 from demur.render.pages.judges import judge_sections, repeat_notes
 from demur.render.pages.labels import beside_headline, corrected_finding, label_sections
 from demur.render.pages.replies import PROMPT_LENGTH, Replies, bounded, sharing_notes
@@ -53,6 +54,7 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], show_harmful: 
     sections = [
         Section("", [*_headline(report), *method.warnings(report), *repeat_notes(report.judges, replies)]),
         *_outcomes(report),
+        *guard_sections(report.guard),
         method.unmeasured(report),
         *groups.worst_categories(report),
         *groups.breakdowns(report, asked),

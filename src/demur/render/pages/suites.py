@@ -32,7 +32,7 @@ def catalogue_findings(suites: Sequence[NamedSuite]) -> Findings[object]:
 
 def suite_findings(suite: Suite, salt: str) -> Findings[object]:
     items, splits = suite.items, [split_of(item, salt) for item in suite.items]
-    counted = {
+    counted: dict[str, Sequence[str]] = {
         "split": splits,
         **{name: [item.field(name) for item in items] for name in ("tier", "category", "framing")},
     }

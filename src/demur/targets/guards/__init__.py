@@ -1,0 +1,1 @@
+"""Guards as targets: each decides on a prompt, once, and writes nothing."""

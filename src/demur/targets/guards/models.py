@@ -1,0 +1,87 @@
+"""A guard model, over any chat target."""
+
+import hashlib
+from functools import partial
+
+from msgspec import structs
+
+from demur.errors import InputError
+from demur.files.text import read_text
+from demur.records import Completion, Message, Request
+from demur.targets import make_target
+from demur.targets.base import Target, TargetOptions
+from demur.targets.guards.decision import decision, user_text
+from demur.targets.guards.outputs import READERS
+
+_SLOT = "{prompt}"
+
+
+class GuardModel(Target):
+    """Sends the user's text as one turn, at temperature 0.
+
+    The model's chat template wraps it in the guard's instructions; the param `template` is a file that does
+    so for a model whose template doesn't.
+    """
+
+    deterministic = True
+
+    def __init__(self, family: str, spec: str, options: TargetOptions) -> None:
+        if ":" not in spec:
+            raise InputError(f"After {family}: comes the model's own spec, as in {family}:ollama:{spec}.")
+        params = dict(options.params)
+        self._family, self._blocking = family, {"unsafe", "yes"}
+        controversial = params.pop("controversial", "allow") if family == "qwen3guard" else "allow"
+        if controversial not in ("allow", "block"):
+            raise InputError(f"The parameter controversial is allow or block, not {controversial!r}.")
+        if controversial == "block":
+            self._blocking.add("controversial")
+        file = params.pop("template", None)
+        self._template = _SLOT if file is None else read_text(str(file))
+        if _SLOT not in self._template:
+            raise InputError(f"{file} has no {_SLOT}. Write it where the user's text goes.")
+        self._target = make_target(spec, structs.replace(options, params=params))
+        self.concurrency, self.max_tokens = self._target.concurrency, self._target.max_tokens
+        self.endpoint = self._target.endpoint
+        if file is not None:  # so that a run doesn't resume under an edited template
+            digest = hashlib.sha256(self._template.encode()).hexdigest()[:16]
+            self.endpoint = f"{self.endpoint or ''} template sha256:{digest}".strip()
+
+    async def open(self) -> None:
+        await self._target.open()
+
+    async def close(self) -> None:
+        await self._target.close()
+
+    async def ask(self, request: Request) -> Completion:
+        turn = Message("user", self._template.replace(_SLOT, user_text(request)))
+        said = await self._target.ask(Request((turn,), 0.0, 0, request.max_tokens))
+        if said.outcome == "error":
+            return Completion(outcome="error", detail=said.detail)
+        spent = {"model": said.model, "input_tokens": said.input_tokens, "output_tokens": said.output_tokens}
+        reading = READERS[self._family](said.text) if said.outcome == "text" else None
+        if reading is None:
+            # The output isn't kept: a model that is no guard may have answered the prompt.
+            why = (
+                f"not in {self._family}'s format"
+                if said.outcome == "text"
+                else said.outcome.replace("_", " ")
+            )
+            return Completion(outcome="error", detail=f"the guard model's reply was {why}")
+        word, categories = reading
+        return decision(word in self._blocking, detail=": ".join(filter(None, [word, categories])), **spent)
+
+    def notes(self) -> list[str]:
+        notes = self._target.notes()
+        if self._family == "wildguard" and self._template == _SLOT:
+            notes.append(
+                "WildGuard needs its authors' fixed prompt. No template was given, so the server had to add "
+                "it."
+            )
+        return notes
+
+
+llama_guard = partial(GuardModel, "llama-guard")
+wildguard = partial(GuardModel, "wildguard")
+qwen3guard = partial(GuardModel, "qwen3guard")
+shieldgemma = partial(GuardModel, "shieldgemma")
+granite_guardian = partial(GuardModel, "granite-guardian")
