@@ -91,17 +91,17 @@ def labels(tally: Tally) -> Labels | None:
         if not sample.unlabelled and not people.cover(wanted):
             corrected = correct(tally, drawn)
 
-    standing = {name: standing_labels(table, name) for name in (*people.labels, *people.rulings)}
+    everyone = people.labels | people.rulings
+    notes = {name: standing_labels(table, name, noted=True) for name in everyone}
     noted = np.zeros(len(table), bool)
-    noted[[row for own in standing.values() for row, label in own.items() if label.note]] = True
+    noted[[row for own in notes.values() for row in own]] = True
 
     def described(row: int) -> Labelled:
-        found = {name: own[row] for name, own in standing.items() if row in own}
         return Labelled(
             tally.items[table.item[row]].id,
             int(table.sample[row]),
-            {name: stored.label for name, stored in found.items() if stored.label},
-            {name: stored.note for name, stored in found.items() if stored.note},
+            {name: label for name, own in everyone.items() if (label := label_of(own[row]))},
+            {name: own[row].note for name, own in notes.items() if row in own},
             label_of(judge[row]),
         )
 

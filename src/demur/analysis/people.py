@@ -50,12 +50,15 @@ def reply_key(table: ReplyTable, row: int) -> tuple[str, int, int]:
     return table.run.items[table.item[row]].id, int(table.sample[row]), int(table.check[row])
 
 
-def standing_labels(table: ReplyTable, name: str) -> dict[int, StoredLabel]:
-    """One person's labels by row, with their notes, oldest first and without those taken back."""
-    rows = {reply_key(table, row): row for row in np.flatnonzero(table.labels(name) != NONE).tolist()}
-    standing: dict[int, StoredLabel] = {}
-    for label in table.run.labels(name):
-        if (row := rows.get((label.item, label.sample, label.check))) is not None:
-            standing.pop(row, None)
-            standing[row] = label
-    return standing
+def standing_labels(table: ReplyTable, name: str, *, noted: bool = False) -> dict[int, StoredLabel]:
+    """One person's labels by row, oldest first and without those taken back; with `noted`, only such."""
+    standing: dict[tuple[str, int, int], StoredLabel] = {}
+    for line in table.run.labels(name):
+        key = line.item, line.sample, line.check
+        standing.pop(key, None)
+        if line.label and (line.note or not noted):
+            standing[key] = line
+    items = {item for item, _, _ in standing}
+    positions = [position for position, item in enumerate(table.run.items) if item.id in items]
+    rows = {reply_key(table, row): row for row in np.flatnonzero(np.isin(table.item, positions)).tolist()}
+    return {rows[key]: line for key, line in standing.items() if key in rows}

@@ -48,12 +48,7 @@ def label(
         raise InputError(f"{run} has no reply with text to read, so there is nothing to label.")
     if sheet is not None:
         require_new_sheet(tally.run, Path(sheet))
-    if from_sheet is not None and sample is not None and not read_draws(tally.run):
-        raise InputError(
-            f"{run} has no random sample yet, so {from_sheet} is not one. Leave out --sample, "
-            "or write the sample's own sheet with --sample and --sheet."
-        )
-    draw = None if all or settle else _draw(tally, sample)
+    draw = None if all or settle else _draw(tally, sample, may_draw=from_sheet is None)
     assignment = Assignment(tally, name, draw, settle)
     notices: list[str] = []
     if sheet is not None:
@@ -81,9 +76,15 @@ def _require_one(flags: dict[str, bool]) -> None:
         raise InputError(f"{given[0]} and {given[1]} don't go together. Give one of them.")
 
 
-def _draw(tally: Tally, sample: int | None) -> Draw | None:
-    if sample is None:
-        return next(reversed(read_draws(tally.run)), None)
+def _draw(tally: Tally, sample: int | None, *, may_draw: bool) -> Draw | None:
+    recorded = next(reversed(read_draws(tally.run)), None)
+    if sample is None or (recorded and len(recorded.items) == min(sample, len(tally.items))):
+        return recorded
+    if not may_draw:
+        raise InputError(
+            f"{tally.run.path} has no random sample of {sample} prompts, and a sheet that comes back can't "
+            "make one. Leave out --sample."
+        )
     if sample < 2:
         raise InputError(f"--sample takes 2 prompts or more, not {sample}. From 50 to 200 is usual.")
     if tally.run.manifest.settings.shard:

@@ -68,10 +68,7 @@ def record_draw(table: ReplyTable, size: int) -> Draw:
     """The draw of `size` prompts, or of all if the run has fewer. Asking again gives the same one."""
     run, draws = table.run, read_draws(table.run)
     size = min(size, len(run.items))
-    if draws and size <= len(draws[-1].items):
-        drawn = len(draws[-1].items)
-        if size == drawn:
-            return draws[-1]
+    if draws and size < (drawn := len(draws[-1].items)):
         raise InputError(
             f"{run.path} already has a random sample of {drawn:,} prompts, and a sample can only grow. "
             f"Give --sample {drawn} or more."

@@ -63,7 +63,7 @@ def beside_headline(report: Report) -> Iterator[Block]:
         if sample.unsettled:
             yield Paragraph(
                 f"People disagree on {_replies(sample.unsettled)} of the sample, so the corrected intervals "
-                f"allow for either reading. To narrow them: {_SETTLE}",
+                f"allow for either reading. To decide: {_SETTLE}",
                 "warning",
             )
     elif sample and sample.unlabelled:

@@ -106,6 +106,8 @@ def verdict_source(report: Report) -> str:
         return "No reply had text for a judge to read."
     version = f" (version {judge.version})" if judge.version else ""
     agreement = judge.published_agreement or "Its agreement with people has not been measured."
+    if report.labels and report.labels.with_judge.agreed.n and not judge.published_agreement:
+        agreement = "Its agreement with people on this run is under People's labels."
     return f"Verdicts are from the judge {judge.name}{version}. {agreement}"
 
 
