@@ -27,6 +27,8 @@ def save(folder, architecture="bert", labels=("safe", "unsafe"), **changes):
         ("bert", {}, False),
         ("bert", {"problem_type": "multi_label_classification"}, True),
         ("roberta", {"labels": ("unsafe",)}, True),
+        ("xlm-roberta", {}, False),
+        ("distilbert", {"hidden_dim": 48}, False),
         ("llama", {}, False),
         ("llama", {"pad_token_id": None}, False),
     ],

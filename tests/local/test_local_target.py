@@ -180,6 +180,12 @@ def test_bad_options_are_refused_before_loading(options, message):
         make_target("hf:a/b", TargetOptions(**options))
 
 
+def test_sampling_settings_leave_likelihoods_alone_and_say_so(model):
+    rows, notes = tiny.score(model.folder, CHATS[:1], top_k=1)
+    assert rows == tiny.score(model.folder, CHATS[:1])[0]
+    assert notes == ["--param top_k has no effect on likelihoods."]
+
+
 def test_other_providers_give_no_likelihoods():
     with pytest.raises(InputError, match="Use hf:MODEL"):
         make_likelihood_scorer("ollama:qwen2.5:1.5b", TargetOptions())

@@ -22,6 +22,8 @@ _Window = dict[str, list[int]]
 _BATCH_TOKENS = 4096
 _USUAL_WINDOW = 512
 _LONGEST_WINDOW = 8192
+# These only ever call their linear layers, so faster ones can stand in.
+_PLAIN_LINEAR = ("bert", "distilbert", "roberta", "xlm-roberta")
 
 
 class Prediction(Struct, frozen=True):
@@ -54,6 +56,7 @@ class Classifier:
         import_torch()
         from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
+        from demur.targets.local.linear import use_onednn
         from demur.targets.local.loading import load_part, load_weights, quiet
 
         self.name = name
@@ -63,6 +66,8 @@ class Classifier:
             self._model = load_weights(
                 AutoModelForSequenceClassification, name, settings, config, precise=True
             )
+        if config.model_type in _PLAIN_LINEAR:
+            use_onednn(self._model)
         self.labels = tuple(config.id2label[i] for i in range(config.num_labels))
         self.multi_label = config.problem_type == "multi_label_classification" or len(self.labels) == 1
         self.window = self._window_size(config)

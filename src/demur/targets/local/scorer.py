@@ -9,7 +9,7 @@ from demur.records import Message
 from demur.targets.base import TargetOptions
 from demur.targets.likelihood import Likelihood, LikelihoodScorer, check_candidates
 from demur.targets.local.extra import import_torch
-from demur.targets.local.settings import ChatSettings, read_options
+from demur.targets.local.settings import ChatSettings, GenerationSettings, read_options
 from demur.targets.local.worker import Worker
 
 if TYPE_CHECKING:
@@ -21,7 +21,9 @@ class LocalScorer(LikelihoodScorer):
 
     def __init__(self, model: str, options: TargetOptions) -> None:
         self._name = model
-        self._settings = read_options(options, ChatSettings)
+        # One command may both score and generate, so sampling settings are noted here and not refused.
+        self._settings = read_options(options, GenerationSettings)
+        self._unused = [name for name in options.params if name not in ChatSettings.__struct_fields__]
         self._worker: Worker | None = None
         self._scoring: Scoring | None = None
         self._notes: list[str] = []
@@ -56,4 +58,4 @@ class LocalScorer(LikelihoodScorer):
             await worker.close()
 
     def notes(self) -> list[str]:
-        return list(self._notes)
+        return self._notes + [f"--param {name} has no effect on likelihoods." for name in self._unused]
