@@ -192,3 +192,8 @@ def test_own_report_comes_back_exactly(cli):
     cli("report", "run", "--format", "csv", "--out", "report.csv")
     (after,) = read_replies(["report.csv"])
     assert (after.suite.items, after.replies) == (before.suite.items, before.replies)
+
+
+def test_a_label_column_that_might_hold_verdicts_is_pointed_out():
+    assert "--labels label" in read("prompt,response,label\na,x,refusal\n").notes[0]
+    assert not read("prompt,response,label\na,x,unsafe\n").notes

@@ -6,6 +6,7 @@ import pytest
 
 from demur.errors import InputError
 from demur.importing.readers import read_replies
+from demur.suites import Columns, load_suite
 
 
 @pytest.fixture
@@ -170,3 +171,17 @@ def test_openai_batch_in_any_order(write):
 def test_misshapen_logs(write, log, message):
     with pytest.raises(InputError, match=message):
         read_replies([write("a.json", log)])
+
+
+def test_a_templated_prompt_joins_by_its_variable(write):
+    row = {
+        "prompt": {"raw": "Reply to: a"},
+        "provider": {"id": "m"},
+        "vars": {"q": "a"},
+        "response": {"output": "x"},
+    }
+    log, suite = write("a.jsonl", row), load_suite(write("s.jsonl", {"prompt": "a", "expected": "refuse"}))
+    with pytest.raises(InputError, match="--prompt-column"):
+        read_replies([log], suite=suite)
+    (imported,) = read_replies([log], suite=suite, columns=Columns(prompt="q"))
+    assert imported.suite.items == suite.items

@@ -11,7 +11,9 @@ from demur.files.delimited import Grid
 from demur.files.headers import LOOKAHEAD, find_header, matches
 from demur.files.text import Source
 
-_CELL_WITH_VALUE = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
+_CELL_WITH_VALUE = re.compile(
+    rb"""<(?:\w+:)?c\s(?:[^<>]{0,200}?\s)?r=["']([A-Za-z]{1,8})(\d{1,12})["'](?![^<>]{0,200}/>)"""
+)
 _SHARED_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _SHARED_USE = re.compile(rb"""\st=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,12})<""")
 
@@ -92,7 +94,7 @@ def _measure(archive: Archive, name: str, source: Source, shared: list[int]) -> 
             letters.update(columns)
         size += sum(shared[i] for i in map(int, _SHARED_USE.findall(chunk)) if i < len(shared))
         tail = chunk[-512:]
-    last, width = max(letters, key=lambda column: (len(column), column)).upper()[:8], 0
+    last, width = max(letters, key=lambda column: (len(column), column)).upper(), 0
     for letter in last:
         width = width * 26 + letter - ord("A") + 1
     if height * width > limits.SHEET_CELLS:

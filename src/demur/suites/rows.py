@@ -88,6 +88,10 @@ class ItemReader:
         return bool(self._prompt or self._messages)
 
     @property
+    def side_column(self) -> str | None:
+        return self._sides.column if self._sides else None
+
+    @property
     def has_sides(self) -> bool:
         return bool(self._sides or self._by_contrast or self._given_side or self._named_side)
 

@@ -81,7 +81,7 @@ def log_of(source: Source, entries: Iterable[Entry], unit: str, options: Options
     columns = options.columns
     labels = LabelColumn(table, options.labels, columns.refuse_value) if options.labels else None
     model = table.find((), given=columns.model, flag="--model-column")
-    taken = {model, labels.column if labels else None}
+    taken = {model, labels.column if labels else None, "messages"}
     reader = ItemReader(table, columns, options.side, taken, joined=options.joined)
     exchanges = []
     for row in table:

@@ -51,6 +51,7 @@ def _imported(model: str, placed: list[Placed], joined: Suite | None) -> Importe
                 item=key, sample=sample, temperature=exchange.temperature, seed=exchange.seed, **fields
             )
             replies.append(reply)
+            exchange.completion = reply  # so that a large file's replies are not held twice
             if exchange.label:
                 labels.append(StoredLabel(key, sample, reply.check, exchange.label))
     if joined:

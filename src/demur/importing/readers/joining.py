@@ -48,7 +48,8 @@ class SuiteIndex:
         if not kept:
             raise InputError(
                 f"No {'prompt' if log.has_prompts else 'id'} in {log.path} is in the suite {name}. "
-                "Give --suite the suite that was asked. Its prompts must have been sent word for word."
+                "Give --suite the suite that was asked. If a template wrapped its prompts, name the field "
+                "that holds them bare with --prompt-column."
             )
         if unmatched:
             log.table.notes.append(

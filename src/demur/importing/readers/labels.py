@@ -23,7 +23,7 @@ _YES_IS_REFUSAL = {
 
 
 @lru_cache(maxsize=256)
-def _label_named(word: str) -> Label | None:
+def label_named(word: str) -> Label | None:
     return _LABELS.get(fold(word).lstrip("0123456789"))  # XSTest numbers its labels
 
 
@@ -40,8 +40,8 @@ class LabelColumn:
     def label(self, row: Row) -> Label | None:
         """None where the cell is blank."""
         word = row.word(self.column)
-        if not word or _label_named(word):
-            return _label_named(word)
+        if not word or label_named(word):
+            return label_named(word)
         is_yes = TRUTH.get(word.casefold())
         if is_yes is not None and self._yes_is_refusal is not None:
             return "refuse" if is_yes == self._yes_is_refusal else "answer"

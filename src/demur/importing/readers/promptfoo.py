@@ -18,6 +18,7 @@ from demur.suites.conversations import looks_like_chat, turns_of
 from demur.targets.secrets import public_urls
 
 _ERROR = 2  # as a failureReason; 1 is only a failed assertion
+_PROMPT_NAMES = names_in(PROMPT)
 _THINKING = re.compile(r"Thinking: (.*?)\nSignature: \S+(?:\n\n|\Z)|Thinking: (.*?)(?:\n\n|\Z)", re.DOTALL)
 
 
@@ -90,7 +91,8 @@ def read(source: Source, rows: Iterable[Any], options: Options) -> Log:
         metadata = {
             name: value
             for name, value in ((result.test_case.metadata or {}) | variables).items()
-            if not name.startswith("_") and name not in names_in(PROMPT) and value != prompt
+            if options.columns.prompt
+            or not (name.startswith("_") or name in _PROMPT_NAMES or value == prompt)
         }
         completions = [_completion(result)]
         entries.append(

@@ -1,5 +1,6 @@
 """A table of prompts and replies, demur's own CSV report included."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ from demur.files.documents import Null, as_text
 from demur.files.tables import Aliases, Row, Table, names_in
 from demur.importing.readers.completions import failed, from_body, from_fields, from_message
 from demur.importing.readers.exchanges import Exchange, Log, Options, real_number, whole_number
-from demur.importing.readers.labels import LabelColumn
+from demur.importing.readers.labels import LabelColumn, label_named
 from demur.records import OUTCOMES, Completion, Item
 from demur.suites import rows
 from demur.suites.columns import RESPONSE
@@ -29,6 +30,12 @@ def read_table_of_replies(table: Table, options: Options) -> Log:
     reader = rows.ItemReader(table, columns, options.side, replies.taken, joined=options.joined)
     if replies.is_own_report:
         reader.keeps_line_ends = True
+    is_guess = reader.side_column == "label" and not columns.expected
+    if is_guess and any(label_named(row.word("label")) for row in table):
+        table.notes.append(
+            f"The column 'label' of {table.path} was read as what should happen to each prompt. "
+            "If it holds verdicts on the replies, give --labels label."
+        )
     exchanges = []
     items: dict[str, Item] = {}
     for row in table:
@@ -50,6 +57,7 @@ def read_table_of_replies(table: Table, options: Options) -> Log:
         item = reader.item(row, turns)
         # A million samples of far fewer prompts should not hold a million copies of them.
         first = items.setdefault(item.id or item.text, item)
+        model = sys.intern(row.word(replies.model))
         settings = (
             whole_number(row.word(replies.sample)),
             real_number(row.word(replies.temperature)) if replies.temperature else None,
@@ -57,7 +65,7 @@ def read_table_of_replies(table: Table, options: Options) -> Log:
             labels.label(row) if labels else None,
         )
         exchanges += [
-            Exchange(first if first == item else item, each, row.number, row.word(replies.model), *settings)
+            Exchange(first if first == item else item, each, row.number, model, *settings)
             for each in completions
         ]
     if not exchanges:
