@@ -126,7 +126,10 @@ def load_weights(auto_class: Any, name: str, settings: LoadSettings, config: Any
     if settings.threads:
         torch.set_num_threads(settings.threads)
     dtype = pick_dtype(settings.dtype, device, config, precise=precise)
-    model, report = load_part(auto_class, name, settings, dtype=dtype, output_loading_info=True)
+    # Left to itself, transformers downloads compiled kernels from the hub and runs them.
+    model, report = load_part(
+        auto_class, name, settings, dtype=dtype, use_kernels=False, output_loading_info=True
+    )
     if missing := sorted(report["missing_keys"]):
         # transformers fills these with random numbers, and carries on.
         raise TargetError(
