@@ -28,6 +28,7 @@ PROVIDERS = {
     "shieldgemma": "demur.targets.guards.models:shieldgemma",
     "granite-guardian": "demur.targets.guards.models:granite_guardian",
     "python": "demur.targets.function:FunctionTarget",
+    "rules": "demur.targets.rules:RulesTarget",
 }
 
 
