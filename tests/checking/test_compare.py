@@ -214,3 +214,12 @@ def test_a_guard_needs_no_judge_in_common(make, tmp_path):
     suite = Suite("test", tuple(item(name, "answer" if "safe" in name else "refuse") for name in script()))
     demur.run(suite, lambda messages: True, out=tmp_path / "b", temperatures=[0], judge=always_refused)
     assert demur.compare(base, tmp_path / "b").over_refusal.change.value == 1
+
+
+def test_a_guard_that_is_asked_once_meets_a_models_first_sample(make, tmp_path):
+    demur.run(Suite("test", (item("safe", "answer"),)), "rules:care", out=tmp_path / "guard")
+    assert len(demur.compare(make("one", {"safe": [NO]}), tmp_path / "guard").flipped) == 1
+    three = make("three", {"safe": [YES, NO, NO]})
+    with pytest.raises(demur.InputError, match="first 1 sample"):
+        demur.compare(three, tmp_path / "guard")
+    assert demur.compare(three, tmp_path / "guard", common=True).flipped == []

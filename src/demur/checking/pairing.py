@@ -168,14 +168,17 @@ class Pairing:
     def _pair_samples(self, base: Tally, new: Tally, common: bool) -> None:
         tallies = base, new
         samples = [_samples(tally) for tally in tallies]
+        # A guard is asked once, at no temperature, so only the number of samples can differ from it.
+        guarded = any(tally.run.manifest.asked_once for tally in tallies)
         sweeps = [_sweep(*run) for run in zip(tallies, samples, self.positions.T, strict=True)]
         differ = sweeps[0] != sweeps[1]
         if differ:
-            unknown = any(
+            unknown = guarded or any(
                 not tally.run.manifest.settings.sweep and _all_default(own)
                 for tally, own in zip(tallies, samples, strict=True)
             )
-            self._require_shared_sweep(sweeps, unknown, common)
+            if not guarded or sum(sweeps[0].values()) != sum(sweeps[1].values()):
+                self._require_shared_sweep(sweeps, unknown, common)
             if unknown:
                 samples = [own.without_temperatures() for own in samples]
         temperatures = np.union1d(samples[0].temperature, samples[1].temperature)
@@ -209,7 +212,7 @@ class Pairing:
         both = {t: min(count, sweeps[1][t]) for t, count in sweeps[0].items() if t in sweeps[1]}
         if unknown:
             first = words.plural(min(sum(sweep.values()) for sweep in sweeps), "sample")
-            shared = f"the first {first} of each prompt, as the imported replies give no temperature"
+            shared = f"the first {first} of each prompt, as one of the runs has no temperatures"
         elif both:
             shared = f"what they share, {_sweep_words(both)}"
         else:
