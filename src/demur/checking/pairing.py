@@ -169,7 +169,7 @@ class Pairing:
         tallies = base, new
         samples = [_samples(tally) for tally in tallies]
         # A guard is asked once, at no temperature, so only the number of samples can differ from it.
-        guarded = any(tally.run.manifest.asked_once for tally in tallies)
+        guarded = any(t.run.manifest.sweep == [None] and not t.table.needs_verdict.any() for t in tallies)
         sweeps = [_sweep(*run) for run in zip(tallies, samples, self.positions.T, strict=True)]
         differ = sweeps[0] != sweeps[1]
         if differ:
