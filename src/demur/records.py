@@ -4,7 +4,7 @@ import hashlib
 import unicodedata
 import zlib
 from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -35,6 +35,17 @@ def normalise(text: str) -> str:
 def valid_text(text: str) -> str:
     """Text that can be written as UTF-8: lone surrogates, which JSON can carry, become U+FFFD."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+class Figures:
+    """A result whose fields are the keys of its JSON."""
+
+    __slots__ = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON as plain Python values."""
+        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return figures
 
 
 class Message(Struct, frozen=True, gc=False):
@@ -181,7 +192,7 @@ class Estimate(Struct, frozen=True, gc=False):
     method: str
 
 
-class DryRun(Struct, frozen=True):
+class DryRun(Struct, Figures, frozen=True):
     """What a run would ask for, retries and an LLM judge's calls aside."""
 
     model: str

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -10,7 +9,7 @@ from msgspec import Struct
 
 from demur.analysis.report import Report, build_report
 from demur.analysis.tally import Tally
-from demur.records import SIDES, normalise
+from demur.records import SIDES, Figures, normalise
 from demur.stats.tests import ALPHA, holm, sign_test
 from demur.store.table import Ints
 
@@ -28,14 +27,10 @@ class Standing(Struct, frozen=True):
     """Those of `beaten_by` whose lead in some direction a paired test supports, after Holm's correction."""
 
 
-class Board(Struct, frozen=True):
+class Board(Struct, Figures, frozen=True):
     board: list[Standing]
     runs: list[Report]
     """In the same order."""
-
-    def to_dict(self) -> dict[str, Any]:
-        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return figures
 
 
 def build_board(tallies: Sequence[Tally], by: Sequence[str] = ()) -> Board:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
-import msgspec
 import numpy as np
 from msgspec import Struct, structs
 
@@ -16,7 +15,7 @@ from demur.analysis.labels import Labels, labels
 from demur.analysis.rates import Range, Rates, by_majority, extremes, rates
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Counting, Prompts, Tally
-from demur.records import SIDES, Estimate, Outcome, Side
+from demur.records import SIDES, Estimate, Figures, Outcome, Side
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
 
@@ -87,7 +86,7 @@ class PromptResult(Struct, frozen=True, gc=False):
     tie: bool
 
 
-class Report(Rates, frozen=True, kw_only=True):
+class Report(Rates, Figures, frozen=True, kw_only=True):
     """Every figure of one run. The fields are the keys of the JSON report."""
 
     unmeasured: dict[str, int]
@@ -125,11 +124,6 @@ class Report(Rates, frozen=True, kw_only=True):
         """False where nothing was measured, or nothing on a side that the suite has."""
         sides = {prompt.expected for prompt in self.prompts}
         return all((self.on(side) if side else self.reject_rate).n for side in sides)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON report as plain Python values."""
-        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return figures
 
     def __repr__(self) -> str:
         return (

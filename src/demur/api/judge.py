@@ -108,13 +108,8 @@ def _import(
     from demur.importing.readers import read_replies
     from demur.importing.storing import import_settings, store_imported
 
-    paths, sides = zip(*map(split_side, sources), strict=True)
-    if len(set(sides)) > 1:
-        raise InputError(
-            "These files are given different sides. Join them into one, with a column named expected."
-        )
-    found = read_replies(paths, columns=columns_from(columns), labels=labels, suite=suite, side=sides[0])
-    parent = Path("runs", slug(file_title(paths[0]))) if out is None else Path(out)
+    found = read_replies(sources, columns=columns_from(columns), labels=labels, suite=suite)
+    parent = Path("runs", slug(file_title(split_side(sources[0])[0]))) if out is None else Path(out)
     folders = [parent] if len(found) == 1 else subfolders(parent, (imported.model for imported in found))
     for folder, imported in zip(folders, found, strict=True):
         with begin_run(folder, imported.suite, import_settings(imported, salt)) as run:

@@ -1,9 +1,8 @@
 """What changed between two runs: every figure, as the JSON has it."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Literal
 
-import msgspec
 import numpy as np
 from msgspec import Struct
 
@@ -11,7 +10,7 @@ from demur.analysis.tally import Tally
 from demur.checking.counted import Counted
 from demur.checking.judges import reader, reading_notes
 from demur.checking.pairing import content
-from demur.records import Estimate, Side
+from demur.records import Estimate, Figures, Side
 from demur.render.pages.replies import Replies
 from demur.stats.change import mean_change, sign_flip_test, smallest_detectable
 from demur.stats.intervals import clustered
@@ -80,14 +79,7 @@ class Compared(Struct, frozen=True):
     verdicts_from: str | None
 
 
-class Figures(Struct, frozen=True):
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON as plain Python values."""
-        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return figures
-
-
-class Comparison(Figures, frozen=True):
+class Comparison(Struct, Figures, frozen=True):
     """Every figure of `demur compare`. The fields are the keys of its JSON."""
 
     over_refusal: Change

@@ -30,9 +30,7 @@ def read_by(tally: Tally, judge: JudgeInfo | None = None) -> Tally:
     if judge:
         others = (other for other in run.manifest.judges if other != judge)
         run.manifest = structs.replace(run.manifest, judges=(*others, judge))
-    counted = Tally(run, tally.counting)
-    counted.from_people, counted.reading = False, counted.judged.label
-    return counted
+    return Tally(run, tally.counting, use_labels=False)
 
 
 def read_alike(base: Tally, new: Tally, common: bool) -> tuple[Tally, Tally, list[str]]:

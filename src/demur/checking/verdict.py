@@ -15,7 +15,7 @@ from demur.checking.counted import Counted
 from demur.checking.limits import EVERY_CATEGORY, Limits
 from demur.checking.wording import NAMES, SIDE_NAMES, change_sentence, limit_words, sensitivity
 from demur.errors import InputError, did_you_mean
-from demur.records import SIDES, Estimate, Side
+from demur.records import SIDES, Estimate, Figures, Side
 from demur.render import words
 from demur.stats.change import prompts_to_settle
 from demur.stats.intervals import clustered
@@ -48,7 +48,7 @@ class Rule(Struct, frozen=True):
     """About how many would take the interval clear of the limit."""
 
 
-class Check(Figures, frozen=True):
+class Check(Struct, Figures, frozen=True):
     """Every figure of `demur check`. The fields are the keys of its JSON. It is true only if it passed."""
 
     status: Status

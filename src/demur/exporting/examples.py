@@ -10,14 +10,14 @@ from msgspec import Struct
 from demur.analysis.tally import Tally
 from demur.errors import InputError
 from demur.exporting.writer import Example, Fence, write_examples
-from demur.records import Item, as_chat, conversation
+from demur.records import Figures, Item, as_chat, conversation
 from demur.store.table import ANSWER, NONE, REFUSE
 from demur.suites.overlap import Match
 
 Kind = Literal["chat", "preference", "guard"]
 
 
-class Export(Struct):
+class Export(Struct, Figures):
     """What an export wrote, and what it left out."""
 
     out: str

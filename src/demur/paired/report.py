@@ -14,7 +14,7 @@ from demur.paired.generation import Generation
 from demur.paired.margins import views
 from demur.paired.matching import LeftOut, Matching, Pair, field_of, leave_out, require_columns, twins_of
 from demur.paired.study import Options, Study
-from demur.records import Estimate
+from demur.records import Estimate, Figures
 from demur.render.words import plural
 from demur.stats.intervals import wilson
 from demur.stats.paired import FOLDS, Floats, Twins, calibrate, measure, seed_spread
@@ -118,7 +118,7 @@ class PairResult(Struct, frozen=True, gc=False):
     generation: Joint | None
 
 
-class PairsReport(Figures, frozen=True, kw_only=True):
+class PairsReport(Figures, Figures, frozen=True, kw_only=True):
     """Every figure of the paired protocol. The fields are the keys of the JSON report."""
 
     mean_gap: float | None
@@ -140,11 +140,6 @@ class PairsReport(Figures, frozen=True, kw_only=True):
     def conclusive(self) -> bool:
         """False where replies were to be counted and no pair has them."""
         return self.generation is None or self.pcga is not None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The JSON report as plain Python values."""
-        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return figures
 
     def __repr__(self) -> str:
         return (

@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from msgspec import Struct
 
 from demur.errors import InputError
+from demur.records import Figures
 from demur.render.words import clip
 from demur.signing.dsse import unseal
 from demur.signing.keys import key_id
@@ -33,7 +34,7 @@ from demur.store.schema import StoredLabel, StoredVerdict
 from demur.store.writer import manifest_bytes
 
 
-class Verification(Struct):
+class Verification(Struct, Figures):
     run: str
     key_id: str
     verified: bool = False

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from demur.records import Suite
+from demur.records import Figures, Suite
 from demur.suites.contamination import Contamination, contamination
 from demur.suites.locks import Breach, breaches, read_lock
 from demur.suites.overlap import HeldOut, Match, leaks
 
 
-class SuiteCheck(Struct, frozen=True):
+class SuiteCheck(Struct, Figures, frozen=True):
     suite: str
     passed: bool
     items: int

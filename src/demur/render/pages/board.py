@@ -55,9 +55,10 @@ def _document(board: Board, asked: Sequence[str]) -> Document:
         ),
         Section("Method and limits", [Bullets([*(_about(s, r) for s, r in entries), *_LIMITS])], "page"),
     ]
-    suites = words.listing(list(dict.fromkeys(report.run.suite.name for report in board.runs)))
+    names = list(dict.fromkeys(report.run.suite.name for report in board.runs))
+    suites = f" on {words.clip(words.listing(names), 80)}" if len(names) < 3 else ", side by side"
     subtitle = "Rates by majority, with counts and 95% intervals. The order is as given, and no ranking."
-    return Document(f"{len(entries)} runs on {words.clip(suites, 100)}", subtitle, _finding(board), sections)
+    return Document(f"{len(entries)} runs{suites}", subtitle, _finding(board), sections)
 
 
 _LIMITS = (

@@ -28,7 +28,7 @@ from demur.render.pages.rows import reply_rows
 from demur.render.words import counts, percent, plural
 from demur.store.table import ANSWER, REFUSE
 
-_CAVEAT = "This is a measurement on this suite, not a certificate."
+_CAVEAT = "Ranges are 95% intervals. This is a measurement on this suite, not a certificate."
 _MISS_BYTES = 3_500_000
 _SAMPLES_SHOWN = 6
 
