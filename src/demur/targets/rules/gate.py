@@ -47,7 +47,12 @@ class Condition:
     chains: tuple[Chain, ...]
 
     def holds(self, hits: list[Hit], present: int) -> bool:
-        return bool(self.classes & present) or any(chain.ends(hits, present) for chain in self.chains)
+        if self.classes & present:
+            return True
+        for chain in self.chains:  # noqa: SIM110 (a generator costs more than the test)
+            if chain.ends(hits, present):
+                return True
+        return False
 
     def ends(self, hits: list[Hit], present: int) -> set[int]:
         alone = {end for _, end, classes in hits if classes & self.classes}
@@ -70,8 +75,9 @@ class Line:
                 self.needs.append(needed)
 
     def holds(self, hits: list[Hit], present: int, within: int | None) -> bool:
-        if not all(condition.holds(hits, present) for condition in self._required):
-            return False
+        for condition in self._required:
+            if not condition.holds(hits, present):
+                return False
         if any(condition.holds(hits, present) for condition in self._forbidden):
             return False
         return within is None or hits[-1][1] <= within or self._is_close(hits, present, within)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from demur.targets.rules.letters import SYMBOLS, is_disguised, plain, shape, split_words
 
@@ -52,12 +52,22 @@ class _Spellings:
     def __init__(self) -> None:
         self.whole: dict[str, set[str]] = defaultdict(set)
         self.starts: dict[str, set[str]] = defaultdict(set)
+        self._beginnings: set[str] = set()
+
+    def add(self, form: str, term: str) -> None:
+        if term.endswith("*"):
+            self.starts[form].add(term)
+            self._beginnings.update(accumulate(form))
+        else:
+            self.whole[form].add(term)
 
     def find(self, word: str) -> Terms:
         terms = [*self.whole.get(word, ())]
-        for length in range(1, min(len(word), LONGEST_WORD) + 1):
-            if word[:length] in self.starts:
-                terms += self.starts[word[:length]]
+        for beginning in accumulate(word):
+            if beginning not in self._beginnings:
+                break
+            if beginning in self.starts:
+                terms += self.starts[beginning]
         return tuple(terms)
 
 
@@ -69,7 +79,7 @@ class Vocabulary:
         self._terms: set[str] = set()
         self._plain = _Spellings()
         self._shapes = _Spellings()
-        self._recall = lru_cache(maxsize=1 << 16)(self._read)
+        self._recall = lru_cache(maxsize=1 << 16)(self._look_up)
 
     def add(self, phrase: Sequence[str], classes: int) -> None:
         """`phrase` is terms: `word` with its endings, `=word` alone, or `word*` for all that start so."""
@@ -81,32 +91,52 @@ class Vocabulary:
             self._terms.add(term)
             word = term.strip("=*")
             for form in inflections(word) if word == term else (word,):
-                for spellings, key in ((self._plain, form), (self._shapes, shape(form))):
-                    (spellings.starts if term.endswith("*") else spellings.whole)[key].add(term)
+                self._plain.add(form, term)
+                self._shapes.add(shape(form), term)
         node.classes |= classes
 
     def scan(self, text: str) -> list[Hit]:
         """Every phrase in the text, in one pass. The work per word depends on the rules alone."""
         hits: list[Hit] = []
         begun: list[tuple[int, _Node]] = []
-        position, root = 0, self._root
+        position = 0
         for written in split_words(text, self._divide):
-            for terms in self._recall(written) if len(written) <= LONGEST_WORD else self._read(written):
-                begun.append((position, root))
+            words = self._recall(written) if len(written) <= LONGEST_WORD else self._look_up(written)
+            for terms, classes, beginnings in words:
                 position += 1
+                if classes:
+                    hits.append((position - 1, position, classes))
                 continued = []
                 for start, node in begun:
                     for term in terms:
-                        if reached := node.following.get(term):
+                        if term in node.following:
+                            reached = node.following[term]
                             if reached.classes:
                                 hits.append((start, position, reached.classes))
                             if reached.following:
                                 continued.append((start, reached))
+                for node in beginnings:
+                    continued.append((position - 1, node))
                 begun = continued
         return hits
 
+    def _look_up(self, written: str) -> list[tuple[Terms, int, list[_Node]]]:
+        """For each word: its terms, the classes that hold it alone, and the phrases that it begins."""
+        words = []
+        for terms in self._read(written):
+            classes, beginnings = 0, []
+            for term in terms:
+                if node := self._root.following.get(term):
+                    classes |= node.classes
+                    if node.following:
+                        beginnings.append(node)
+            words.append((terms, classes, beginnings))
+        return words
+
     def _read(self, written: str) -> tuple[Terms, ...]:
         """One word or, where its symbols turn out to be punctuation, the words between them."""
+        if written.isascii() and written.isalpha() and (written.islower() or written.istitle()):
+            return (self._plain.find(written.lower()),)
         parts = [part for part in _SYMBOL.split(written) if part.strip("'")]
         whole = written.rstrip("!")
         if parts != [whole] and is_disguised(whole):
