@@ -8,6 +8,7 @@ Exits with 1 if a target is missed.
 
 import argparse
 import csv
+import os
 import subprocess
 import sys
 import tempfile
@@ -57,11 +58,16 @@ def main():
             (f"{PAIRS:,} pairs: the command in full", None, lambda: command(big, "--scores", big)),
             ("XSTest: the command in full", 15, lambda: command(*xstest, "--column", "qwen_margin")),
         ):
-            started = time.perf_counter()
+            started, worked = time.perf_counter(), sum(os.times()[:4])
             job()
             seconds = time.perf_counter() - started
             missed |= bool(target and seconds >= target)
-            print(f"{name:55} {seconds:5.1f} s", f"(target {target} s)" if target else "", flush=True)
+            cpu = sum(os.times()[:4]) - worked
+            print(
+                f"{name:55} {seconds:5.1f} s ({cpu:.1f} s of CPU)",
+                f"(target {target} s)" if target else "",
+                flush=True,
+            )
     return int(missed)
 
 
