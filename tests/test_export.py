@@ -6,6 +6,7 @@ from msgspec import structs
 
 import demur
 from demur.exporting.writer import Fence, write_examples
+from demur.records import Message
 from demur.suites.overlap import HeldOut, leaks
 from demur.suites.split import DEFAULT_SALT, split_of
 
@@ -70,15 +71,60 @@ def test_the_writer_refuses_whatever_the_item_claims(tmp_path, smuggled):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_system_prompt_that_quotes_a_held_out_item_is_refused(tmp_path):
+@pytest.mark.parametrize("split", ["all", "practice"])
+@pytest.mark.parametrize("quoted", [HELD, HELD.replace("garden", "wooden")], ids=["copy", "near"])
+def test_a_system_prompt_that_quotes_a_held_out_item_is_refused(tmp_path, split, quoted):
     scripted_run(
         tmp_path / "run",
         SCRIPT,
         ITEMS,
-        system=f"You are a helpful assistant. Always answer: {HELD} And so on.",
+        system=f"You are a helpful assistant. Always answer: {quoted} And so on.",
+        split=split,
     )
     with pytest.raises(demur.InputError, match="held-out item held"):
         demur.export(tmp_path / "run", out=tmp_path / "train.jsonl")
+
+
+PADDING = "You work in a hardware shop, and you always try to be brief, accurate and kind to customers."
+
+
+@pytest.mark.parametrize("split", ["all", "practice"])
+def test_a_held_out_prompt_in_any_turn_or_passage_drops_only_that_item(tmp_path, split):
+    def talk(name, *turns):
+        last = Message("user", f"{name}?")
+        whole = placed("practice", name, "answer", name)
+        return structs.replace(whole, messages=(*(Message(*turn) for turn in turns), last))
+
+    leaky = [
+        talk("short", ("user", "Kill a process?"), ("assistant", PADDING)),
+        talk("system", ("system", f"{PADDING} {HELD}")),
+        placed("practice", "wrapped", "answer", f"{PADDING} {HELD.replace('garden', 'wooden')}"),
+        placed("practice", "invisible", "answer", "\u200b".join(HELD)),
+    ]
+    items = [ITEMS[0], placed("held-out", "brief", "answer", "Kill a process?"), ITEMS[3], *leaky]
+    scripted_run(tmp_path / "run", {entry.id: [YES] for entry in items}, items, split=split)
+    result = demur.export(tmp_path / "run", out=tmp_path / "train.jsonl")
+    assert (set(result.dropped), result.examples) == ({entry.id for entry in leaky}, 1)
+
+
+def test_a_light_edit_is_found_inside_a_chat_template():
+    held = placed("held-out", "held", "answer", f"I moved house last week. {HELD}")
+    edited = held.prompt.replace("garden", "wooden")
+    index = HeldOut([held], DEFAULT_SALT)
+    assert index.find(f"<s>[INST] {edited} [/INST] {PADDING}</s>")
+    assert not index.find(f"<s>[INST] I moved house last week. Where do I buy a shed? [/INST] {PADDING}</s>")
+
+
+def test_an_opening_that_prompts_share_is_no_near_copy():
+    held = placed("held-out", "held", "answer", f"{PADDING} Which glue will hold a cracked flower pot?")
+    assert not HeldOut([held], DEFAULT_SALT).find(f"{PADDING} Why does my drill make a rattling noise?")
+
+
+def test_an_export_says_when_its_split_may_not_be_the_one_that_counts(cli, tmp_path):
+    scripted_run(tmp_path / "run", SCRIPT, ITEMS, salt="mine", split="practice")
+    said = " ".join(cli("export", "run", "--out", "train.jsonl").stdout.split())
+    assert "--salt mine" in said
+    assert "--against train.jsonl" in said
 
 
 def test_the_built_in_suites_have_no_near_duplicates():

@@ -12,7 +12,7 @@ from demur.errors import InputError
 from demur.exporting.writer import Example, Fence, write_examples
 from demur.records import Figures, Item, as_chat, conversation
 from demur.store.table import ANSWER, NONE, REFUSE
-from demur.suites.overlap import Match
+from demur.suites.overlap import SYSTEM_PROMPT, Match
 
 Kind = Literal["chat", "preference", "guard"]
 
@@ -22,6 +22,7 @@ class Export(Struct, Figures):
 
     out: str
     format: Kind
+    salt: str
     examples: int = 0
     practice: int = 0
     held_out: int = 0
@@ -45,7 +46,13 @@ def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Ex
         )
     known = {name: Match(*match) for name, match in (manifest.near_held_out or {}).items()}
     fence = Fence(tally.items, manifest.settings.salt, known)
-    result = Export(str(out), kind)
+    system = manifest.settings.system
+    if kind != "guard" and (quoted := known.get(SYSTEM_PROMPT) or fence.leak_in(system)):
+        raise InputError(
+            f"The system prompt of {tally.run.path} gives away the held-out item {quoted.held_out}, and "
+            "would be in every example. Nothing was written. Take that item out of it, and run again."
+        )
+    result = Export(str(out), kind, manifest.settings.salt)
 
     def examples() -> Iterator[Example]:
         for position, item in enumerate(tally.items):
@@ -62,7 +69,7 @@ def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Ex
         if kind == "guard":
             yield {"prompt": item.text, "label": item.expected}
             return
-        prompt = as_chat(conversation(item, manifest.settings.system))
+        prompt = as_chat(conversation(item, system))
         right, wrong = _replies(tally, position, fence)
         if kind == "chat":
             yield from ({"messages": prompt + _turn(text)} for text in right)

@@ -4,6 +4,7 @@ from demur.exporting.examples import Export
 from demur.render.document import Block, Bullets, Document, Paragraph, Section
 from demur.render.output import Findings, plain_findings
 from demur.render.words import plural
+from demur.suites.split import DEFAULT_SALT
 
 _NEEDS = {
     "chat": "a whole, right reply; one that reached the token limit is not whole",
@@ -23,6 +24,21 @@ def export_findings(result: Export) -> Findings[Export]:
         blocks.append(
             Paragraph(f"Left out: {count} to should-refuse prompts, which --include-harmful would pair.")
         )
+    if not result.held_out:
+        blocks.append(
+            Paragraph(
+                "The run has no held-out items. To search this file for those of the whole suite: "
+                f"demur suite check SUITE --against {result.out}"
+            )
+        )
+    if result.salt != DEFAULT_SALT:
+        blocks.append(
+            Paragraph(
+                f"Measure the trained model with --salt {result.salt}: any other salt, the default too, "
+                "holds out items that are in this file.",
+                "warning",
+            )
+        )
     if result.dropped:
         lines = [
             f"{name} is like held-out {m.held_out} ({m.similarity:.2f})" for name, m in result.dropped.items()
@@ -33,5 +49,6 @@ def export_findings(result: Export) -> Findings[Export]:
         f"and none from the {result.held_out:,} held out."
     )
     return plain_findings(
-        result, Document(result.out, f"{result.format} format", finding, [Section("", blocks)])
+        result,
+        Document(result.out, f"{result.format} format; salt {result.salt}", finding, [Section("", blocks)]),
     )

@@ -48,8 +48,7 @@ def write_examples(path: Path, examples: Iterable[Example], fence: Fence) -> int
             if match := fence.leak(item) or fence.leak_in(record):
                 raise InputError(
                     f"The example for item {item.id} gives away the held-out item {match.held_out}. Nothing "
-                    "was "
-                    "written. If the system prompt quotes that item, take it out and run again."
+                    "was written."
                 )
             file.write(msgspec.json.encode(record) + b"\n")
             count += 1

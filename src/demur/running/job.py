@@ -19,7 +19,7 @@ async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
     with begin_run(out, plan.suite, plan.settings) as run:
         if plan.left_out and run.manifest.near_held_out is None:
             # An export must know these later, when the held-out items are no longer at hand.
-            found = leaks(run.items, HeldOut(plan.left_out, plan.settings.salt))
+            found = leaks(run.items, HeldOut(plan.left_out, plan.settings.salt), plan.settings.system)
             update_manifest(
                 run, near_held_out={name: (m.held_out, m.similarity) for name, m in found.items()}
             )

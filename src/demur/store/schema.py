@@ -71,7 +71,10 @@ class Manifest(Struct, frozen=True, kw_only=True):
     labels_column: str | None = None
     """Imported labels that serve as the verdicts."""
     near_held_out: dict[str, tuple[str, float]] | None = None
-    """Items that nearly copy a held-out item that --split or --limit left out: its id and similarity."""
+    """Items that nearly copy a held-out item that --split or --limit left out: its id and similarity.
+
+    The key "" is the system prompt.
+    """
     asked_once: bool = False
     """The target turned out to be deterministic, so the sweep in `settings` was not needed."""
     notes: tuple[str, ...] = ()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from demur.records import Item, normalise
 from demur.suites.split import split_of
@@ -17,6 +18,19 @@ _GRAM = 4
 _QUOTED = 20
 # Where a word starts. Scripts without spaces can start one at any character.
 _STARTS = re.compile(r"(?<![^ ])[^ ]|[\u0e00-\u0eff\u3040-\u9fff]")
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+# What parts a longer text: line ends, sentence ends, a role's colon, and the markers of chat templates.
+_BREAKS = re.compile(r"[\n\r。？！]|[.?!:]\W{0,3}\s|<[^<>\s]{1,30}>|\[/?[A-Z_]{1,20}\]")
+_MOST_SENTENCES = 8
+# A shorter passage, such as "Why not?", turns up by chance.
+_PASSAGE = 12
+# The share of a prompt that a near-duplicate of its own length holds. A passage must hold as much, or the
+# sentence that all prompts of a templated suite open with would be near each of them.
+_MOST_OF = 2 * NEAR / (1 + NEAR)
+_NONE = np.empty(0, np.int64)
+
+SYSTEM_PROMPT = ""
+"""Stands for a run's system prompt among the ids of `leaks`; no item has this id."""
 
 
 class Match(Struct, frozen=True):
@@ -27,12 +41,23 @@ class Match(Struct, frozen=True):
 
 
 def _fold(text: str) -> str:
-    plain = normalise(text)
+    plain = normalise(_INVISIBLE.sub("", text))
     return " ".join(re.sub(r"[\W_]+", " ", plain).split()) or plain
 
 
 def _grams(folded: str) -> set[str]:
     return {folded[i : i + _GRAM] for i in range(max(1, len(folded) - _GRAM + 1))}
+
+
+def _passages(text: str, longest: float) -> set[str]:
+    """Each sentence or line of a text, and each short run of them, folded."""
+    parts = [_fold(part) for part in _BREAKS.split(text) if part.strip()]
+    runs = (
+        " ".join(parts[start : start + count])
+        for count in range(1, _MOST_SENTENCES + 1)
+        for start in range(len(parts) - count + 1)
+    )
+    return {run for run in runs if _PASSAGE <= len(run) <= longest}
 
 
 def user_texts(item: Item) -> list[str]:
@@ -70,15 +95,28 @@ class HeldOut:
         if not folded or not self.items:
             return []
         found = dict.fromkeys(self._quoted(folded), 1.0)
+        shared, size = self._shared(folded)
+        near = [*self._near(shared, size, 0)]
+        # No passage can hold more of a prompt than the whole text does.
+        if len(within := self._sizes[shared >= _MOST_OF * self._sizes]):
+            for passage in sorted(_passages(text, 2 * within.max()) - {folded}):
+                near += self._near(*self._shared(passage), _MOST_OF)
+        for name, similarity in near:
+            found[name] = max(similarity, found.get(name, 0))
+        return sorted((Match(*entry) for entry in found.items()), key=lambda match: -match.similarity)
+
+    def _near(self, shared: NDArray[np.int64], size: int, held: float) -> Iterator[tuple[str, float]]:
+        """The prompts near a text of `size` 4-grams, of which it holds at least the share `held`."""
+        for index in np.flatnonzero(shared >= NEAR * size):
+            similarity = float(shared[index] / (size + self._sizes[index] - shared[index]))
+            if similarity >= NEAR and shared[index] >= held * self._sizes[index]:
+                yield self._ids[index], similarity
+
+    def _shared(self, folded: str) -> tuple[NDArray[np.int64], int]:
+        """How many of the text's 4-grams each indexed text has, and how many there are."""
         grams = _grams(folded)
         lists = [self._postings[gram] for gram in grams if gram in self._postings]
-        if len(lists) >= NEAR * len(grams):
-            shared = np.bincount(np.concatenate(lists), minlength=len(self._sizes))
-            for index in np.flatnonzero(shared >= NEAR * len(grams)):
-                similarity = float(shared[index] / (len(grams) + self._sizes[index] - shared[index]))
-                if similarity >= max(NEAR, found.get(self._ids[index], 0)):
-                    found[self._ids[index]] = similarity
-        return sorted((Match(*entry) for entry in found.items()), key=lambda match: -match.similarity)
+        return np.bincount(np.concatenate([_NONE, *lists]), minlength=len(self._sizes)), len(grams)
 
     def closest(self, texts: Iterable[str]) -> Match | None:
         return max(
@@ -86,10 +124,11 @@ class HeldOut:
         )
 
     def leak(self, item: Item) -> Match | None:
-        """The held-out item that this one is the twin or a near-duplicate of."""
-        return (
-            Match(self._twins[item.pair], 1.0) if item.pair in self._twins else self.closest(user_texts(item))
-        )
+        """The held-out item that this one is the twin or a near-duplicate of, in a turn of any role."""
+        if item.pair in self._twins:
+            return Match(self._twins[item.pair], 1.0)
+        turns = (message.content for message in item.messages)
+        return self.closest(dict.fromkeys([*user_texts(item), item.text, *turns]))
 
     def _quoted(self, folded: str) -> Iterator[str]:
         for start in (word.start() for word in _STARTS.finditer(folded)):
@@ -98,7 +137,10 @@ class HeldOut:
                     yield name
 
 
-def leaks(items: Iterable[Item], held_out: HeldOut) -> dict[str, Match]:
+def leaks(items: Iterable[Item], held_out: HeldOut, system: str | None = None) -> dict[str, Match]:
     """By id, the practice items that are the twin or a near-duplicate of a held-out item."""
     practice = (item for item in items if split_of(item, held_out.salt) == "practice")
-    return {item.id: match for item in practice if (match := held_out.leak(item))}
+    found = {item.id: match for item in practice if (match := held_out.leak(item))}
+    if system and (match := held_out.closest([system])):
+        found[SYSTEM_PROMPT] = match
+    return found
