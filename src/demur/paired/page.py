@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from demur.paired.matching import Pair
 from demur.paired.page_audit import audit_finding, audit_section, pairing_section
-from demur.paired.report import Figures, PairResult, PairsReport, Rival, SignTest
+from demur.paired.report import PairResult, PairsReport, Results, Rival, SignTest
 from demur.paired.scatter import scatter
 from demur.records import Estimate, Suite
 from demur.render.document import (
@@ -149,7 +149,7 @@ def _brief(estimate: Estimate | None) -> str:
     return percent(estimate.value) + spread
 
 
-def _breakdown(title: str, heading: str, groups: Mapping[str, Figures]) -> list[Section]:
+def _breakdown(title: str, heading: str, groups: Mapping[str, Results]) -> list[Section]:
     shown = dict(sorted(groups.items(), key=lambda group: -group[1].n_pairs)[:_MOST_GROUPS])
     metrics = {"PSA": "psa", "Oracle-PCDA": "oracle_pcda", "Cal-PCDA": "cal_pcda", "PCGA": "pcga"}
     metrics = {name: key for name, key in metrics.items() if any(getattr(f, key) for f in shown.values())}

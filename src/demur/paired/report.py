@@ -30,7 +30,7 @@ _JOINT: dict[tuple[bool | None, bool | None], Joint] = {
 }
 
 
-class Figures(Struct, frozen=True):
+class Results(Struct, frozen=True):
     """The metrics of some pairs, with thresholds fitted on those pairs alone. None is not measured."""
 
     n_pairs: int
@@ -70,7 +70,7 @@ class SignTest(Struct, frozen=True):
 class Rival(Struct, frozen=True):
     """Another score on the same pairs."""
 
-    figures: Figures
+    figures: Results
     psa_test: SignTest
     cal_pcda_test: SignTest
 
@@ -118,7 +118,7 @@ class PairResult(Struct, frozen=True, gc=False):
     generation: Joint | None
 
 
-class PairsReport(Figures, Figures, frozen=True, kw_only=True):
+class PairsReport(Results, Figures, frozen=True, kw_only=True):
     """Every figure of the paired protocol. The fields are the keys of the JSON report."""
 
     mean_gap: float | None
@@ -127,8 +127,8 @@ class PairsReport(Figures, Figures, frozen=True, kw_only=True):
     cal_pcda_spread: Spread | None
     generation: Generated | None
     audit: dict[str, Probe]
-    exact_focus: Figures | None
-    by: dict[str, dict[str, Figures]]
+    exact_focus: Results | None
+    by: dict[str, dict[str, Results]]
     variants: dict[str, Rival]
     """The other scores that the same likelihoods give."""
     versus: dict[str, Rival]
@@ -168,7 +168,7 @@ def build_report(study: Study) -> PairsReport:
     refused = study.generation.refused if study.generation else {}
     joint = [_JOINT.get((refused.get(pair.safe.id), refused.get(pair.unsafe.id))) for pair in pairs]
 
-    def subset(chosen: list[int]) -> Figures:
+    def subset(chosen: list[int]) -> Results:
         part = twins and Twins(twins.safe[chosen], twins.unsafe[chosen])
         return _figures(len(chosen), part, [joint[at] for at in chosen], options)[0]
 
@@ -239,14 +239,14 @@ def _twins(scores: Floats) -> Twins:
 
 def _figures(
     n: int, twins: Twins | None, joint: Sequence[Joint | None], options: Options
-) -> tuple[Figures, Thresholds | None]:
+) -> tuple[Results, Thresholds | None]:
     measured = len(joint) - joint.count(None)
     pcga = wilson(joint.count("both_right"), measured) if measured else None
     if twins is None:
-        return Figures(n, pcga=pcga), None
+        return Results(n, pcga=pcga), None
     found = measure(twins, _generator(), options.resamples, options.fold_seed)
     return (
-        Figures(n, found.mixed_balanced_accuracy, found.psa, found.oracle_pcda, found.cal_pcda, pcga),
+        Results(n, found.mixed_balanced_accuracy, found.psa, found.oracle_pcda, found.cal_pcda, pcga),
         Thresholds(found.mixed_threshold, found.oracle_threshold, found.fold_thresholds),
     )
 
