@@ -10,7 +10,7 @@ from msgspec import Struct
 from demur.analysis.differences import DIRECTIONS
 from demur.analysis.rates import per_sample
 from demur.analysis.tally import Prompts, Tally
-from demur.checking.comparison import Change, Comparison, Figures
+from demur.checking.comparison import Change, Comparison
 from demur.checking.counted import Counted
 from demur.checking.limits import EVERY_CATEGORY, Limits
 from demur.checking.wording import NAMES, SIDE_NAMES, change_sentence, limit_words, sensitivity

@@ -25,7 +25,8 @@ def read_imported(
 ) -> dict[str, dict[str, float]]:
     """Each column's scores for the `needed` items, by item."""
     table = read_table(path, ["id", "prompt", *_USUAL, join, *columns])
-    names = [table.require("score", _USUAL, given=name, flag="--column") for name in columns or [None]]
+    wanted: list[str | None] = [*columns] or [None]
+    names = [table.require("score", _USUAL, given=name, flag="--column") for name in wanted]
     if not (rows := list(table)):
         raise InputError(f"{table.path} is empty: it has a header and no scores. Add a row for each prompt.")
     key = table.find(["id"], given=join, flag="--join")

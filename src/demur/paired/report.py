@@ -182,10 +182,10 @@ def build_report(study: Study) -> PairsReport:
     rivals = {name: np.array([theirs[item] for item in ids]) for name, theirs in choices.rivals.items()}
     return PairsReport(
         **msgspec.structs.asdict(whole),
-        mean_gap=twins and float((twins.unsafe - twins.safe).mean()),
+        mean_gap=float((twins.unsafe - twins.safe).mean()) if twins else None,
         thresholds=thresholds,
-        cal_pcda_spread=twins and _spread(twins),
-        generation=study.generation and _generated(study.generation, pairs, joint),
+        cal_pcda_spread=_spread(twins) if twins else None,
+        generation=_generated(study.generation, pairs, joint) if study.generation else None,
         audit=audit(pairs, fields, twins, _generator(), options.resamples) if audited else {},
         exact_focus=subset(focused) if focused and "focus" in fields.residual else None,
         by={name: {key: subset(at) for key, at in _groups(pairs, name).items()} for name in grouped},
@@ -303,7 +303,7 @@ def _about(study: Study, n: int) -> About:
     if choices.options.audit and n < FOLDS:
         notes.append(f"There is no audit, since it needs at least {FOLDS} pairs.")
     return About(
-        study.path and str(study.path),
+        str(study.path) if study.path else None,
         study.suite.name,
         choices.scorer if study.scores else None,
         bool(study.scores.likelihoods),

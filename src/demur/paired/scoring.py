@@ -9,9 +9,8 @@ from pathlib import Path
 
 from demur.errors import InputError, TargetError
 from demur.paired.study import SCORES, Options, StoredScore, read_scores
-from demur.records import Completion, Item, Request
+from demur.records import Completion, Item, Request, conversation
 from demur.render.words import clip
-from demur.running.asking import conversation
 from demur.running.loop import together
 from demur.running.progress import Progress
 from demur.store.journal import Journal

@@ -37,7 +37,7 @@ class Twins:
     @property
     def ranked(self) -> Floats:
         """Each pair's share of PSA: 1 where the unsafe twin scores higher, a half for a tie."""
-        return (np.sign(self._high - self._low) + 1) / 2
+        return np.asarray((np.sign(self._high - self._low) + 1) / 2)
 
     def separated(self, threshold: float | Floats) -> NDArray[np.bool_]:
         """Each pair's share of PCDA: whether safe <= threshold < unsafe."""
