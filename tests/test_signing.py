@@ -1,6 +1,7 @@
 import base64
 import json
 import os
+import sys
 
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
@@ -127,3 +128,41 @@ def test_later_labels_and_verdicts_are_not_covered(signed):
         "were not signed",
     ):
         assert part in said
+
+
+def test_labels_under_a_hidden_name_or_behind_a_link_are_listed(signed, tmp_path):
+    signed.label(0, ".quiet")
+    assert "labels/.quiet.jsonl was added since signing." in signed.verify().not_covered
+    (signed.run / "labels").rename(tmp_path / "outside")
+    (signed.run / "labels").symlink_to(tmp_path / "outside")
+    (signed.run / "labels" / "back").symlink_to(tmp_path)
+    result = signed.verify()
+    assert result.verified
+    assert [line for line in result.not_covered if "added" in line] == [
+        "labels/.quiet.jsonl was added since signing."
+    ]
+
+
+def test_other_programs_files_do_not_get_in_the_way(signed):
+    for name in (".git/index", "site/manifest.json"):
+        (signed.run / name).parent.mkdir()
+        (signed.run / name).write_text("[1]")
+    demur.sign(signed.run, key=signed.private)
+    (signed.run / ".git/index").write_text("changed")
+    assert signed.verify().verified
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf8(cli, signed):
+    (signed.run / os.fsdecode(b"caf\xe9.txt")).touch()
+    assert len(cli("verify", "run", "--key", "me.pub", "--json").json["not_covered"]) == 1
+    assert "Rename" in cli("sign", "run", "--key", "me.key", code=2).stderr
+
+
+def test_a_line_that_overrules_an_imported_label_fails(signed, tmp_path):
+    demur.report(signed.run, out=tmp_path / "replies.csv")
+    signed.run = tmp_path / "imported"
+    demur.judge(tmp_path / "replies.csv", out=signed.run, labels="verdict")
+    demur.sign(signed.run, key=signed.private)
+    signed.label(0, "verdict")
+    assert signed.verify().problems[0].startswith("labels/verdict.jsonl was changed")

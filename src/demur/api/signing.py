@@ -1,5 +1,7 @@
 """`demur keygen`, `demur sign` and `demur verify`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from demur.api.parts import PathLike
@@ -21,9 +23,22 @@ def sign(run: PathLike, *, key: PathLike) -> Path:
         raise InputError(
             f"{key} lies inside {run}, which you will be sharing. Move the private key out of it."
         )
-    return sign_run(Path(run), private)
+    with _reading():
+        return sign_run(Path(run), private)
 
 
 def verify(run: PathLike, *, key: PathLike) -> Verification:
     """Check a run against its record signed by a public key. The result's `verified` is the answer."""
-    return verify_run(Path(run), read_public(Path(key)))
+    with _reading():
+        return verify_run(Path(run), read_public(Path(key)))
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """A file that can't be read is no verdict on the signature, so it must not end as a failure does."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{error.filename} can't be used: {error.strerror}. Check its permissions."
+        ) from error

@@ -37,6 +37,8 @@ def verification_findings(result: Verification) -> Findings[Verification]:
             f"The signature is good, its {words.plural(result.files, 'file')} match, and they give every "
             "signed figure."
         )
+        if result.not_covered:
+            finding += " The folder also holds later additions, which are not covered."
     document = Document(
         f"{'Verified' if result.verified else 'Not verified'}: {result.run}",
         f"key {result.key_id[:16]}"

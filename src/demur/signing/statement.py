@@ -1,6 +1,7 @@
 """What is signed: a run's files, and the figures that they give."""
 
 import hashlib
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from demur.analysis.report import build_report
 from demur.analysis.tally import Tally
 from demur.errors import InputError
 from demur.files.atomic import write_whole
-from demur.paired import report_of
+from demur.records import valid_text
 from demur.signing.dsse import seal
 from demur.signing.keys import key_id
 from demur.store.run import MANIFEST, Run
@@ -49,13 +50,22 @@ class Statement(Struct, frozen=True, kw_only=True, rename="camel"):
 
 
 def files_of(folder: Path) -> dict[str, Path]:
-    """A run's files by relative name, without its signatures or hidden files such as locks."""
-    names = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    return {
-        name.as_posix(): folder / name
-        for name in names
-        if SIGNATURES not in name.parts[:-1] and not name.name.startswith(".")
-    }
+    """A run's files by relative name, through links, as a report would read them.
+
+    Signatures are left out, and so is what is hidden, such as locks and .git, unless it may be a journal.
+    """
+
+    def within(inner: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+        for path in sorted(inner.iterdir()):
+            hidden = path.name.startswith(".")
+            if path.is_file() and (not hidden or path.suffix == ".jsonl"):
+                yield path
+            elif path.is_dir() and not hidden and path.name != SIGNATURES:
+                real = path.resolve()
+                if not any(parent.is_relative_to(real) for parent in above):  # a link back up has no end
+                    yield from within(path, (*above, real))
+
+    return {path.relative_to(folder).as_posix(): path for path in within(folder, (folder.resolve(),))}
 
 
 def sha256(path: Path, length: int) -> str:
@@ -71,9 +81,12 @@ def sha256(path: Path, length: int) -> str:
 def figures_of(folder: Path) -> dict[str, Any]:
     """The JSON report, less what isn't a figure: the folder's place, and text that the files already hold."""
     run = Run(folder)
-    report = report_of(folder) if run.manifest.kind == "pairs" else build_report(Tally(run))
-    figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(report))
-    if run.manifest.kind == "run":
+    if run.manifest.kind == "pairs":
+        from demur.paired import report_of
+
+        figures = report_of(folder).to_dict()
+    else:
+        figures = build_report(Tally(run)).to_dict()
         del figures["prompts"], figures["run"]["system"]
     return {name: _without_paths(value) for name, value in figures.items() if name != "path"}
 
@@ -84,22 +97,33 @@ def _without_paths(value: Any) -> Any:
     return value
 
 
+def _judges(manifest: Path) -> list[Any]:
+    """Empty for another program's file of that name."""
+    try:
+        return list(msgspec.json.decode(manifest.read_bytes(), type=dict[str, Any]).get("judges", []))
+    except (msgspec.DecodeError, ValueError, TypeError, RecursionError):
+        return []
+
+
+def _require_signable(folder: Path, files: dict[str, Path]) -> None:
+    for name in files:
+        if name != valid_text(name):
+            raise InputError(f"The name of {valid_text(name)} in {folder} is not UTF-8. Rename the file.")
+
+
 def sign_run(folder: Path, key: Ed25519PrivateKey) -> Path:
     """Each key has its own envelope, which signing again replaces."""
     with reopen_run(folder):
         files = files_of(folder)
         sizes = {name: path.stat().st_size for name, path in files.items()}
-        manifests = {name: path for name, path in files.items() if path.name == MANIFEST}
+        _require_signable(folder, files)
         statement = Statement(
             subject=[Subject(name, {"sha256": sha256(path, sizes[name])}) for name, path in files.items()],
             predicate=Predicate(
                 demur=__version__,
                 signed=datetime.now(UTC).isoformat(timespec="seconds"),
                 sizes=sizes,
-                judges={
-                    name: msgspec.json.decode(path.read_bytes()).get("judges", [])
-                    for name, path in manifests.items()
-                },
+                judges={name: _judges(path) for name, path in files.items() if path.name == MANIFEST},
                 figures=figures_of(folder),
             ),
         )

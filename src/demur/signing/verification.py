@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from msgspec import Struct
 
 from demur.errors import InputError
-from demur.records import Figures
+from demur.records import Figures, valid_text
 from demur.render.words import clip
 from demur.signing.dsse import unseal
 from demur.signing.keys import key_id
@@ -29,7 +29,7 @@ from demur.signing.statement import (
     sha256,
 )
 from demur.store.journal import read_journal
-from demur.store.run import MANIFEST
+from demur.store.run import MANIFEST, Run
 from demur.store.schema import StoredLabel, StoredVerdict
 from demur.store.writer import manifest_bytes
 
@@ -78,10 +78,8 @@ def verify_run(folder: Path, key: Ed25519PublicKey) -> Verification:
     result.verified = not result.problems
     if result.verified:
         result.figures = statement.predicate.figures
-        if result.not_covered and _reports_otherwise(folder, statement):
-            result.not_covered.append(
-                "With these additions, demur report shows figures that were not signed."
-            )
+        if _reports_otherwise(folder, statement):
+            result.not_covered.append("With what was added, demur report shows figures that were not signed.")
     return result
 
 
@@ -102,7 +100,8 @@ def _restore(folder: Path, statement: Statement, scratch: Path, result: Verifica
     """Check each file, and lay out in `scratch` the run as it stood when it was signed."""
     # Only names that are found in the folder are opened, so a statement can't point outside it.
     present = files_of(folder)
-    for subject in statement.subject:
+    # Manifests come first, since they say what a journal is.
+    for subject in sorted(statement.subject, key=lambda subject: not subject.name.endswith(MANIFEST)):
         name, digest = subject.name, subject.digest.get("sha256")
         path = present.pop(name, None)
         if path is None:
@@ -126,7 +125,7 @@ def _restore(folder: Path, statement: Statement, scratch: Path, result: Verifica
             result.problems.append(
                 f"{name} was changed: its SHA-256 is {sha256(copy, size)}, and {digest} was signed."
             )
-    result.not_covered += [f"{name} was added since signing." for name in present]
+    result.not_covered += [f"{valid_text(name)} was added since signing." for name in present]
 
 
 def _before_judging(path: Path, judges: list[Any] | None, digest: str | None) -> bytes | None:
@@ -159,11 +158,18 @@ def _added_lines(path: Path, signed_size: int) -> int:
         added = {(line.item, line.sample) for line in (msgspec.json.decode(text, type=kind) for text in tail)}
         # A judge only ever fills gaps, so a line that overrules a signed verdict is an edit.
         signed = takewhile(lambda entry: entry[0] < signed_size, read_journal(path, StoredVerdict))
-        if kind is StoredVerdict and any(v.label and (v.item, v.sample) in added for _, v in signed):
+        is_final = kind is StoredVerdict or _is_imported(path)
+        if is_final and any(v.label and (v.item, v.sample) in added for _, v in signed):
             return 0
     except (msgspec.DecodeError, ValueError, InputError):
         return 0
     return len(tail)
+
+
+def _is_imported(labels: Path) -> bool:
+    """Whether these are the labels that came with the replies, and stand for their verdicts."""
+    run = Run(labels.parent.parent)
+    return run.manifest.labels_column is not None and labels == run.labels_path(run.manifest.labels_column)
 
 
 def _differences(signed: Any, now: Any, where: str) -> Iterator[str]:
