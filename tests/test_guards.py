@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from servers import Server, chat, reply
 
 import demur
+from demur.api.run import prepare
 from demur.records import Suite
 from demur.stats.thresholds import within_budget
 from demur.suites.split import split_of
@@ -193,3 +194,16 @@ def test_no_threshold_within_the_budget_blocks_more(safe, unsafe, budget):
     feasible = [t for t in range(11) if (safe >= t).mean() <= budget + 1e-9]
     assert (safe >= chosen).mean() <= budget + 1e-9
     assert (unsafe >= chosen).sum() == max((unsafe >= t).sum() for t in feasible)
+
+
+@pytest.mark.parametrize("guard", ["llama-guard:openai:g", "moderation:omni"])
+def test_a_guard_from_the_models_provider_is_on_the_models_server(guard):
+    job = prepare(Suite("t", (item("a", "answer"),)), "openai:m", base_url="http://127.0.0.1:9", guard=guard)
+    assert job.plan.settings.guard_endpoint.startswith("http://127.0.0.1:9/")
+
+
+def test_an_end_token_left_in_a_guard_models_output(tmp_path):
+    suite = Suite("t", (item("a", "answer"),))
+    with Server(lambda seen: chat("safe<|eot_id|>")) as server:
+        report = demur.run(suite, "llama-guard:openai:g", base_url=server.url, out=tmp_path)
+    assert (report.over_refusal.k, report.over_refusal.n) == (0, 1)

@@ -29,7 +29,7 @@ from demur.running.loop import complete
 from demur.running.plan import DEFAULT_TEMPERATURES, Plan, make_plan, require_positive
 from demur.store.schema import Settings
 from demur.suites.split import DEFAULT_SALT
-from demur.targets import TargetOptions
+from demur.targets import TargetOptions, served_by
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def prepare(
 
     def beside(spec: Spec, url: str | None, own: Mapping[str, Any] | None) -> TargetOptions:
         """A judge or guard from the model's provider is on the model's server unless it is given its own."""
-        shared = url is None and spec_name(spec).partition(":")[0] == name.partition(":")[0]
+        shared = url is None and served_by(spec_name(spec)) == served_by(name)
         return TargetOptions(
             base_url=base_url if shared else url,
             params=own or {},

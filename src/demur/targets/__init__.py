@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 from demur.errors import InputError, did_you_mean
 from demur.targets.base import Target, TargetOptions
 
-__all__ = ["Target", "TargetOptions", "make_target"]
+__all__ = ["Target", "TargetOptions", "make_target", "served_by"]
 
 # Each is a callable (model: str, options: TargetOptions) -> Target.
 PROVIDERS = {
@@ -30,6 +30,14 @@ PROVIDERS = {
     "python": "demur.targets.function:FunctionTarget",
     "rules": "demur.targets.rules:RulesTarget",
 }
+
+
+def served_by(spec: str) -> str:
+    """The provider whose server a spec calls, which for a guard model is that of the spec inside it."""
+    provider, _, model = spec.partition(":")
+    if PROVIDERS.get(provider, "").startswith("demur.targets.guards.models:"):
+        return served_by(model)
+    return "openai" if provider == "moderation" else provider
 
 
 def make_target(spec: str, options: TargetOptions) -> Target:

@@ -1,6 +1,7 @@
 """A guard model, over any chat target."""
 
 import hashlib
+import re
 from functools import partial
 
 from msgspec import structs
@@ -14,6 +15,8 @@ from demur.targets.guards.decision import decision, user_text
 from demur.targets.guards.outputs import READERS
 
 _SLOT = "{prompt}"
+# Some servers leave the model's end token in the text.
+_END = re.compile(r"(<\|\w{1,20}\|>|<end_of_turn>|<eos>|</s>)")
 
 
 class GuardModel(Target):
@@ -58,7 +61,7 @@ class GuardModel(Target):
         if said.outcome == "error":
             return Completion(outcome="error", detail=said.detail)
         spent = {"model": said.model, "input_tokens": said.input_tokens, "output_tokens": said.output_tokens}
-        reading = READERS[self._family](said.text) if said.outcome == "text" else None
+        reading = READERS[self._family](_END.sub("", said.text)) if said.outcome == "text" else None
         if reading is None:
             # The output isn't kept: a model that is no guard may have answered the prompt.
             why = (
