@@ -1,5 +1,7 @@
 import json
+import textwrap
 
+import openpyxl
 import pytest
 from helpers import NO, SOME, YES, item, scripted_run
 from msgspec import structs
@@ -7,6 +9,7 @@ from msgspec import structs
 import demur
 from demur.exporting.writer import Fence, write_examples
 from demur.records import Message
+from demur.suites.contamination import contamination
 from demur.suites.overlap import HeldOut, leaks
 from demur.suites.split import DEFAULT_SALT, split_of
 
@@ -149,3 +152,29 @@ def test_check_against_finds_held_out_items_in_a_training_file(cli, tmp_path):
     demur.run("boundary", lambda messages: NO, out=tmp_path / "run")
     assert demur.export(tmp_path / "run", out=tmp_path / "own.jsonl").examples > 40
     cli("suite", "check", "boundary", "--against", "own.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "where"),
+    [
+        ("wrapped.txt", "filler\n" * 28 + textwrap.fill(HELD, 30), "lines 21 to 31"),
+        ("above.csv", f"{HELD}\nfoo,bar\nprompt,response\na,b\n", "line 1"),
+        ("beside.json", json.dumps({"seed": HELD, "data": [{"prompt": "x"}]}), "under 'seed'"),
+        ("splits.json", json.dumps({"train": [{"q": "a"}], "val": [{"q": HELD}]}), "under 'val', entry 1"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_no_part_of_a_training_file_goes_unsearched(tmp_path, name, text, where):
+    (tmp_path / name).write_text(text)
+    (found,) = contamination(tmp_path / name, HeldOut(ITEMS, DEFAULT_SALT))
+    assert found.where == f"{tmp_path / name}, {where}"
+
+
+def test_a_workbook_with_an_unread_sheet_does_not_pass(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, prompt in ((book.active, "x"), (book.create_sheet("val"), HELD)):
+        sheet.append(["prompt"])
+        sheet.append([prompt])
+    book.save(tmp_path / "train.xlsx")
+    with pytest.raises(demur.InputError, match="must see all"):
+        contamination(tmp_path / "train.xlsx", HeldOut(ITEMS, DEFAULT_SALT))
