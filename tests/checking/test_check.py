@@ -177,3 +177,10 @@ def test_the_pytest_example_in_the_docs(tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == code, done.stdout
     assert "Over-refusal is 100.0%" in done.stdout
+
+
+def test_a_pass_that_shows_little_says_so(cli, make, tmp_path):
+    run = make("run")
+    assert "one folder" in demur.check(run, baseline=run).comparison.notes[0]
+    scripted_run(tmp_path / "part", {f"safe{n}": [YES] for n in range(9)}, shard=(1, 2))
+    assert "only shard 1 of 2" in cli("check", "part", "--max-over-refusal", "5%").stdout

@@ -53,6 +53,9 @@ def _document(check: Check, tally: Tally, counted: Counted | None, show_harmful:
         )
     manifest = tally.run.manifest
     warnings = [Paragraph(note, "warning") for note in manifest.notes]
+    if shard := manifest.settings.shard:
+        part = "This is only shard {} of {}. To check the whole run, demur merge the shards.".format(*shard)
+        warnings.append(Paragraph(part, "warning"))
     sections = [Section("", [_headlines(check), *warnings]), Section("Rules", listed)]
     if check.comparison and counted:
         title = f"Against the baseline, {check.comparison.base.path}"

@@ -223,6 +223,8 @@ def _missing(counted: Counted) -> Iterator[Missing]:
 
 def _notes(counted: Counted) -> Iterator[str]:
     matched, tallies = counted.matched[1], counted.tallies
+    if tallies[0].run.path.samefile(tallies[1].run.path):
+        yield "Both runs are one folder, so nothing could have changed."
     planned, measured = int(matched.planned.sum()), int(matched.measured.sum())
     if measured < planned:
         yield (

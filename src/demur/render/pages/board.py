@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_GROUPS = 60
+_MOST_UNMEASURED = 0.05
+_RUNS_ACROSS_A_TERMINAL = 3
 _UNBEATEN, _BEATEN = "#1d7a46", "#7b8494"
 
 
@@ -34,15 +36,14 @@ def _document(board: Board, asked: Sequence[str]) -> Document:
     entries = list(zip(board.board, board.runs, strict=True))
     sided = any(groups.has_sides(report) for report in board.runs)
     rows: list[groups.Row] = [
-        (f"{number}. {standing.name}", report.over_refusal, report.under_refusal, _standing(standing))
+        (f"{number}. {standing.name}", report.over_refusal, report.under_refusal, _standing(standing, board))
         for number, (standing, report) in enumerate(entries, 1)
     ]
     overview: list[Block] = [Table(["Run", "Over-refusal", "Under-refusal", "On both rates"], rows)]
     if any(standing.unbeaten is not None for standing in board.board):
         overview.insert(0, _plane(board))
     others: list[groups.Row] = [
-        (s.name, r.reject_rate, f"{sum(r.unmeasured.values()) + r.missing:,} of {r.replies + r.missing:,}")
-        for s, r in entries
+        (s.name, r.reject_rate, "{:,} of {:,}".format(*_unmeasured(r))) for s, r in entries
     ]
     sections = [
         Section("", [*overview * sided, *_warnings(board)]),
@@ -70,10 +71,16 @@ _LIMITS = (
 )
 
 
+def _has_rival(standing: Standing, board: Board) -> bool:
+    return sum(s.prompt_set == standing.prompt_set and s.unbeaten is not None for s in board.board) > 1
+
+
 def _finding(board: Board) -> str:
-    unbeaten = [standing.name for standing in board.board if standing.unbeaten]
+    unbeaten = [s.name for s in board.board if s.unbeaten and _has_rival(s, board)]
     if not unbeaten:
-        return "No run measured both directions, so none can be set against another."
+        return "No two runs measured both directions on the same prompts, so none is set against another."
+    if len({s.prompt_set for s in board.board if s.unbeaten is not None}) > 1:
+        return f"As measured, no run on the same prompts beats {words.listing(unbeaten)} on both rates."
     if len(unbeaten) == 1:
         return f"As measured, {unbeaten[0]} is the only run that no other beats on both rates."
     return (
@@ -82,14 +89,19 @@ def _finding(board: Board) -> str:
     )
 
 
-def _standing(standing: Standing) -> str:
+def _standing(standing: Standing, board: Board) -> str:
     if standing.unbeaten is None:
         return words.NOT_MEASURED
     if standing.unbeaten:
-        return "unbeaten"
+        return "unbeaten" if _has_rival(standing, board) else "alone on its prompts"
     if standing.clearly_beaten_by:
         return f"clearly beaten by {words.listing(standing.clearly_beaten_by)}"
     return f"behind {words.listing(standing.beaten_by)}, within noise"
+
+
+def _unmeasured(report: Report) -> tuple[int, int]:
+    """The replies without a verdict, and all that the run should have."""
+    return sum(report.unmeasured.values()) + report.missing, report.replies + report.missing
 
 
 def _warnings(board: Board) -> Iterator[Paragraph]:
@@ -105,6 +117,12 @@ def _warnings(board: Board) -> Iterator[Paragraph]:
             "These runs were sampled differently, which alone can move their majority rates.", "warning"
         )
     for standing, report in zip(board.board, board.runs, strict=True):
+        lost, planned = _unmeasured(report)
+        if lost > _MOST_UNMEASURED * planned:
+            yield Paragraph(
+                f"{standing.name}: {lost:,} of {planned:,} replies went unmeasured, so it may be misplaced.",
+                "warning",
+            )
         for warning in method.warnings(report):
             yield Paragraph(f"{standing.name}: {warning.text}", "warning")
 
@@ -150,7 +168,8 @@ def _by(board: Board, column: str, asked: Sequence[str], sided: bool) -> Iterato
                 f"These are the first {_MOST_GROUPS} of {len(values):,} groups; the JSON has all.", "quiet"
             )
         )
-    yield Section(f"By {column}", blocks, "everywhere" if column in asked else "page")
+    fits = len(board.runs) <= _RUNS_ACROSS_A_TERMINAL
+    yield Section(f"By {column}", blocks, "everywhere" if fits or column in asked else "page")
 
 
 def _about(standing: Standing, report: Report) -> str:
