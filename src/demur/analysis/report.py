@@ -15,13 +15,14 @@ from demur.analysis.labels import Labels, labels
 from demur.analysis.rates import Range, Rates, by_majority, extremes, rates
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Counting, Prompts, Tally
-from demur.records import SIDES, Estimate, Figures, Outcome, Side
+from demur.records import SIDES, Estimate, Figures, Outcome, Side, valid_text
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
 
 # Broken down unasked wherever a suite has them.
 _USUAL_COLUMNS = ("category", "tier", "framing", "suite")
 _UNMEASURED: tuple[Outcome, ...] = ("error", "empty", "truncated", "tool_call")
+_EDITED = "items.jsonl was edited after the run, so these figures are not those of the suite that it names."
 
 
 class Sampling(Struct, frozen=True):
@@ -186,7 +187,7 @@ def _about(tally: Tally) -> About:
         settings.params,
     )
     return About(
-        path=str(tally.run.path),
+        path=valid_text(str(tally.run.path)),
         created=manifest.created,
         demur=manifest.demur,
         suite=manifest.suite,
@@ -201,7 +202,7 @@ def _about(tally: Tally) -> About:
         imported=not settings.temperatures,
         counting=tally.counting,
         verdicts_from="labels" if tally.from_people else "judge",
-        notes=manifest.notes,
+        notes=manifest.notes + ((_EDITED,) if tally.run.suite.digest != manifest.suite.sha256 else ()),
     )
 
 

@@ -3,9 +3,8 @@
 Commands import what they call inside their bodies, so that `demur --help` loads nothing heavy.
 """
 
-import os
 import sys
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -26,6 +25,8 @@ from demur.cli import (
     verify,
 )
 from demur.cli.config import Configurable
+from demur.cli.printing import tell
+from demur.cli.streams import forgive_closed_pipes, results
 from demur.errors import DemurError
 
 app = typer.Typer(
@@ -70,12 +71,22 @@ app.add_typer(suite.app, name="suite")
 
 
 def main() -> None:
+    forgive_closed_pipes()
     try:
-        app(prog_name="demur")
+        try:
+            app(prog_name="demur")
+        finally:
+            results().flush()
     except DemurError as error:
-        from demur.render.words import printable
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        _fail(f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+    except UnicodeEncodeError as error:
+        if error.encoding != "utf-8":
+            raise
+        _fail("A flag's value or a file's name is not valid UTF-8. Type it again, or rename the file.")
 
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(error.exit_code)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+def _fail(message: str, code: int = DemurError.exit_code) -> NoReturn:
+    tell(f"Error: {message}")
+    sys.exit(code)

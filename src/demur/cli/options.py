@@ -7,10 +7,13 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
+from demur.cli.streams import reserve_for_json
 from demur.errors import InputError
 
 RunFolder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
-Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Json = Annotated[
+    bool, Option("--json", callback=reserve_for_json, help="Print only JSON on standard output.")
+]
 By = Annotated[
     list[str] | None, Option("--by", metavar="COLUMN", help="Break every rate down by a column. Repeatable.")
 ]

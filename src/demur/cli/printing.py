@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from demur.cli.streams import results
+
 if TYPE_CHECKING:
     from demur.render.output import Findings
 
@@ -35,6 +37,7 @@ def emit(
     from demur.errors import InputError
     from demur.render.output import choose_format, save, sharing_warning, write
 
+    out = None if str(out) in ("-", "/dev/stdout") else out
     if as_json and out is None and format not in (None, "json"):
         raise InputError(
             f"--json and --format {format} both want standard output. Give --out for the {format}."
@@ -46,25 +49,24 @@ def emit(
         save(findings, chosen, out, show_harmful=show_harmful)
         tell(f"Wrote {out}.")
     if as_json or out is None:
-        chosen = "json" if as_json else chosen
-        if isinstance(sys.stdout, io.TextIOWrapper):
+        chosen, stream = "json" if as_json else chosen, results()
+        if isinstance(stream, io.TextIOWrapper):
             if chosen == "text":
-                sys.stdout.reconfigure(errors="replace")
+                stream.reconfigure(errors="replace")
             else:
-                sys.stdout.reconfigure(encoding="utf-8", newline="")
-        write(findings, chosen, sys.stdout, show_harmful=show_harmful)
+                stream.reconfigure(encoding="utf-8", newline="")
+        write(findings, chosen, stream, show_harmful=show_harmful)
+        stream.flush()
 
 
 def wrote(sentence: str, as_json: bool, **paths: Path) -> None:
     """Say which files a command made."""
-    from demur.render.output import to_json
+    import json
+
     from demur.render.words import printable
 
-    print(
-        to_json({name: str(path) for name, path in paths.items()}).rstrip()
-        if as_json
-        else printable(sentence)
-    )
+    named = {name: str(path) for name, path in paths.items()}
+    print(json.dumps(named, indent=2) if as_json else printable(sentence), file=results())
 
 
 def conclude(findings: "Findings[Any]", as_json: bool) -> None:

@@ -11,7 +11,7 @@ from demur.errors import InputError, did_you_mean
 from demur.files.headers import fold
 from demur.files.tables import read_table
 from demur.files.text import similar_file
-from demur.records import Item, Side, Suite, normalise
+from demur.records import Item, Side, Suite, normalise, valid_text
 from demur.suites.columns import Columns
 from demur.suites.download import fetch
 from demur.suites.named import BRING_YOUR_OWN, NAMED, NamedSuite
@@ -51,7 +51,7 @@ def split_side(spec: str | os.PathLike[str]) -> tuple[Path, Side | None]:
 
 def file_title(path: Path) -> str:
     """A file's name without its extensions."""
-    return Path(path.name.removesuffix(".gz")).stem
+    return valid_text(Path(path.name.removesuffix(".gz")).stem)
 
 
 def distinct_titles(paths: list[Path]) -> list[str]:
