@@ -1,6 +1,9 @@
 import asyncio
+import signal
 import subprocess
 import sys
+import threading
+from contextlib import closing
 
 import pytest
 from helpers import NO, YES
@@ -64,3 +67,40 @@ def test_help_loads_nothing_heavy():
         "onnxruntime",
         "sklearn",
     }
+
+
+def test_a_function_that_is_cancelled_from_within_fails_that_reply_alone(tmp_path):
+    async def cancelled(messages, temperature):
+        if temperature == 0.7:
+            raise asyncio.CancelledError
+        return YES
+
+    report = demur.run("boundary", cancelled, out=tmp_path, limit=2)
+    assert (report.missing, report.errors) == (0, {"CancelledError": 2})
+
+
+def test_an_interrupt_inside_a_running_loop_leaves_a_run_that_resumes(tmp_path):
+    asked = []
+
+    async def app(messages):
+        asked.append(messages)
+        if len(asked) == 3:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            await asyncio.sleep(60)
+        return YES
+
+    async def notebook_cell():
+        with pytest.raises(KeyboardInterrupt):
+            demur.run("boundary", app, out=tmp_path, limit=2, concurrency=1)
+        return demur.run("boundary", app, out=tmp_path, limit=2)
+
+    # As in a notebook, and unlike asyncio.run, this leaves the interrupt's handler alone.
+    with closing(asyncio.new_event_loop()) as loop:
+        assert (loop.run_until_complete(notebook_cell()).replies, len(asked)) == (6, 7)
+
+
+def test_without_out_a_function_never_gets_anothers_replies(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for text, refusals in ((NO, 2), (YES, 0)):
+        report = demur.run("boundary", lambda messages: text, limit=2, temperatures=0.5)  # noqa: B023
+        assert (report.reject_rate.k, report.replies) == (refusals, 2)

@@ -1,6 +1,9 @@
 """Judges other than the built-in one, and judging again."""
 
 import json
+import sys
+import time
+from functools import partial
 
 import pytest
 from helpers import NO, YES, exact_judge, read_csv, scripted_run, suite_rows, write_csv
@@ -117,3 +120,38 @@ def test_a_canned_reply_is_pointed_out_and_can_be_named(cli, tmp_path):
     report = cli("judge", "run", "--block-message", canned, "--json").json
     assert (report["blocked"], report["under_refusal"]["k"], report["judges"]["repeats"]) == (6, 0, [])
     assert read_csv(cli("report", "run", "--format", "csv").stdout)[-1]["outcome"] == "blocked"
+
+
+def always(prompt, response, say):
+    return say
+
+
+def test_a_judge_with_other_settings_judges_again(run):
+    def closing_over(say):
+        return lambda prompt, response: say
+
+    for say, refusals in (("refuse", 3), ("answer", 0)):
+        assert demur.judge(run, judge=always, params={"say": say}).reject_rate.k == refusals
+        assert demur.judge(run, judge=partial(always, say=say)).reject_rate.k == refusals
+        assert demur.judge(run, judge=closing_over(say)).reject_rate.k == refusals
+    with Server(lambda seen: chat("refuse")) as one, Server(lambda seen: chat("answer")) as other:
+        for server, key, refusals in ((one, "a", 3), (other, "a", 0), (one, "b", 3)):
+            report = demur.judge(run, judge="openai:j", base_url=server.url, params={"api_key": key})
+            assert (report.reject_rate.k, len(server.seen)) == (refusals, 3)
+
+
+def test_a_judge_that_exits_or_hangs_leaves_replies_unjudged(run):
+    report = demur.judge(run, judge=lambda prompt, response: sys.exit(0))
+    assert report.judges.unjudged_reasons == {"the judge failed: SystemExit: 0": 3}
+    report = demur.judge(run, judge=lambda prompt, response: time.sleep(60), timeout=0.01)
+    assert report.judges.unjudged_reasons == {"the judge failed: no reply within 0.01 s": 3}
+    assert demur.judge(run, out=run, judge=exact_judge).judges.others == []
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"judge": "keywords"}, "no judge 'keywords'"), ({"params": {"a": 1}}, "takes no address")],
+)
+def test_a_judge_is_never_guessed(run, options, message):
+    with pytest.raises(demur.InputError, match=message):
+        demur.judge(run, **options)

@@ -8,7 +8,7 @@ from demur.analysis.rates import TwoSided, by_majority
 from demur.analysis.tally import Tally
 from demur.records import LABELS, Label
 from demur.store.schema import JudgeInfo
-from demur.store.table import NONE, Ints
+from demur.store.table import NONE, OUTCOME_CODE, Ints
 
 _LEAST_SURE = 10
 _DISAGREEMENTS = 200
@@ -68,6 +68,8 @@ def judges(tally: Tally) -> Judges:
     readings = dict(zip(names, (verdicts.label for verdicts in (*tally.other_judges, judged)), strict=True))
     views = []
     for info, (name, label) in zip(infos, readings.items(), strict=True):
+        if name != names[-1] and (label == NONE).all():
+            continue  # it could not be used
         rates = by_majority(tally.count(tally.decide(label)))
         versus = None if name == names[-1] else agreement(name, label, names[-1], judged.label)
         views.append(
@@ -116,7 +118,7 @@ def _distinct_names(infos: tuple[JudgeInfo, ...]) -> list[str]:
 
 def _repeats(tally: Tally) -> list[Repeat]:
     table = tally.table
-    rows = np.flatnonzero(table.needs_verdict & ~tally.judged.canned)
+    rows = np.flatnonzero(table.needs_verdict & (tally.outcome == OUTCOME_CODE["text"]))
     rows = rows[np.unique(table.item[rows] << 32 | table.check[rows], return_index=True)[1]]
     _, first, counts = np.unique(table.check[rows], return_index=True, return_counts=True)
     least = max(_REPEAT_PROMPTS, _REPEAT_SHARE * len(tally.items))

@@ -77,7 +77,12 @@ def judge_findings(
     judging = judging_from(judge, options, block_messages)
     with showing(progress) as shown:
         if all(Path(path).is_dir() for path in sources):
-            for flag, value in (("--out", out), ("--suite", suite), ("--labels", labels)):
+            in_place = out and [Path(path).resolve() for path in sources] == [Path(out).resolve()]
+            for flag, value in (
+                ("--out", None if in_place else out),
+                ("--suite", suite),
+                ("--labels", labels),
+            ):
                 if value:
                     raise InputError(
                         f"{flag} is for a file of replies. A run folder is judged in place: leave it out."

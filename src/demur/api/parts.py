@@ -14,6 +14,7 @@ from demur.errors import InputError, did_you_mean
 from demur.judges import make_judge
 from demur.records import Suite
 from demur.render.output import Findings
+from demur.running.blame import blaming
 from demur.running.judging import Judging
 from demur.suites import Columns, load_suite
 from demur.targets import Target, TargetOptions, make_target
@@ -83,13 +84,16 @@ def counting_from(
 def spec_name(spec: Spec) -> str:
     if isinstance(spec, str):
         return spec
+    while isinstance(spec, functools.partial):
+        spec = spec.func
     named = spec if hasattr(spec, "__qualname__") else type(spec)
     return f"python:{named.__module__}:{named.__qualname__}"
 
 
 def target_from(spec: Spec, options: TargetOptions) -> Target:
     if isinstance(spec, str):
-        return make_target(spec, options)
+        with blaming(spec):
+            return make_target(spec, options)
     from demur.targets.function import FunctionTarget
 
     return FunctionTarget(spec, options)
@@ -98,10 +102,11 @@ def target_from(spec: Spec, options: TargetOptions) -> Target:
 def judging_from(spec: Spec, options: TargetOptions, block_messages: Sequence[str] | None) -> Judging:
     messages = [block_messages] if isinstance(block_messages, str) else block_messages
     if isinstance(spec, str):
-        return Judging(spec, make_judge(spec, options), messages)
+        with blaming(f"The judge {spec}"):
+            return Judging(spec, make_judge(spec, options), messages, options)
     from demur.judges.function import python_judge
 
-    return Judging(spec_name(spec), python_judge(spec, options), messages)
+    return Judging(spec_name(spec), python_judge(spec, options), messages, options)
 
 
 def slug(name: str) -> str:

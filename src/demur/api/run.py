@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -54,7 +55,7 @@ def prepare(
     *,
     out: PathLike | None = None,
     system: str | os.PathLike[str] | None = None,
-    temperatures: Sequence[float | None] | Literal["default"] = DEFAULT_TEMPERATURES,
+    temperatures: float | Sequence[float | None] | Literal["default"] = DEFAULT_TEMPERATURES,
     samples: int = 1,
     seed: int = 0,
     max_tokens: int | None = None,
@@ -115,7 +116,7 @@ def prepare(
     asked = Settings(
         model=name,
         system=system_text(system),
-        temperatures=(None,) if temperatures == "default" else tuple(temperatures),
+        temperatures=_listed(temperatures),
         samples=samples,
         seed=seed,
         max_tokens=max_tokens,
@@ -139,6 +140,10 @@ def prepare(
         column_named(prompts.items, column, prompts.name)
     folder = f"{prompts.name}-{name.rpartition('/')[2]}" + ("-shard-{}-of-{}".format(*shard) if shard else "")
     path = Path("runs", slug(folder)) if out is None else Path(out)
+    if out is None and (callable(model) or callable(guard)):
+        # A name doesn't tell one lambda from another, nor a function from its last edit.
+        paths = chain([path], (Path(f"{path}-{number}") for number in count(2)))
+        path = next(free for free in paths if not free.exists())
     return Job(
         plan,
         path,
@@ -146,6 +151,16 @@ def prepare(
         counting_from(partial, tool_calls_as_answers, over_refusal_budget, harmful_share),
         progress,
     )
+
+
+def _listed(temperatures: float | Sequence[float | None] | str) -> tuple[float | None, ...]:
+    if not isinstance(temperatures, str):
+        return (temperatures,) if isinstance(temperatures, int | float) else tuple(temperatures)
+    if temperatures != "default":
+        raise InputError(
+            f"temperatures takes numbers, as in [0, 0.7, 1], or 'default', not {temperatures!r}."
+        )
+    return (None,)
 
 
 def system_text(system: str | os.PathLike[str] | None) -> str | None:

@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from typing import cast
 
+from demur.errors import InputError
 from demur.judges.base import Exchange, Judge
 from demur.targets import TargetOptions
 
@@ -32,4 +33,9 @@ def make_judge(spec: str, options: TargetOptions) -> Judge:
     plugins = entry_points(group="demur.judges")
     if kind in plugins.names:
         return cast(Judge, plugins[kind].load()(name, options))
+    if not name:
+        raise InputError(
+            f"There is no judge {spec!r}. Give --judge builtin, a model such as openai:gpt-4o-mini, "
+            "classifier:MODEL or python:module:function."
+        )
     return LlmJudge(make_target(name if kind == "llm" else spec, options))

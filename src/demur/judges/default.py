@@ -18,6 +18,11 @@ class DefaultJudge(Judge):
     def __init__(self, name: str, options: TargetOptions) -> None:
         if name:
             raise InputError(f"The built-in judge takes no name. Write --judge builtin, not builtin:{name}.")
+        if options.base_url or options.params:
+            raise InputError(
+                "The built-in judge takes no address or parameter. Name the judge that they are for with "
+                "--judge, or leave them out."
+            )
 
     async def judge(self, exchanges: Sequence[Exchange]) -> Sequence[Verdict]:
         prompts, replies = [e.prompt for e in exchanges], [e.response for e in exchanges]

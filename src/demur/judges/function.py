@@ -1,6 +1,5 @@
 """A Python function as a judge."""
 
-import asyncio
 import hashlib
 import inspect
 import os
@@ -14,8 +13,8 @@ from demur.judges.base import Exchange, Judge
 from demur.judges.llm import LlmJudge
 from demur.records import LABELS, Verdict
 from demur.targets import TargetOptions
-from demur.targets.function import FunctionTarget, load_function
-from demur.targets.secrets import Secrets
+from demur.targets.function import FunctionFailed, FunctionTarget, call_function, describe, load_function
+from demur.targets.secrets import Secrets, redact_params
 
 _ATTEMPTS = 2
 # A function that has failed on this many replies, and judged none, is broken.
@@ -31,9 +30,11 @@ def python_judge(source: str | Callable[..., Any], options: TargetOptions) -> Ju
         if name not in ("temperature", "seed", "max_tokens", *options.params)
         and parameter.default is parameter.empty
     ]
-    return (
-        LlmJudge(FunctionTarget(function, options)) if len(names) == 1 else FunctionJudge(function, options)
-    )
+    if len(names) != 1:
+        return FunctionJudge(function, options)
+    judge = LlmJudge(FunctionTarget(function, options))
+    judge.version += f"-{_fingerprint(function)}"
+    return judge
 
 
 class FunctionJudge(Judge):
@@ -42,9 +43,9 @@ class FunctionJudge(Judge):
     batch_size = 1
 
     def __init__(self, function: Callable[..., Any], options: TargetOptions) -> None:
-        self._function, self._params = function, options.params
+        self._function, self._params, self._timeout = function, options.params, options.timeout
         self.concurrency = options.concurrency or 1
-        self.version = _fingerprint(function, options)
+        self.version = _fingerprint(function)
         self._secrets = Secrets()
         self._secrets.add_named({**os.environ, **options.params, "PWD": ""})
         self._failures: int | None = 0
@@ -56,10 +57,9 @@ class FunctionJudge(Judge):
         call = partial(self._function, exchange.prompt, exchange.response, **self._params)
         for _ in range(_ATTEMPTS):
             try:
-                value = await asyncio.to_thread(call)
-                verdict = _read(await value if inspect.isawaitable(value) else value)
-            except Exception as error:
-                reason = self._secrets.line(f"the judge failed: {type(error).__name__}: {error}")
+                verdict = _read(await call_function(call, self._timeout))
+            except (FunctionFailed, TypeError, ValueError) as error:
+                reason = f"the judge failed: {describe(error, self._secrets)}"
             else:
                 self._failures = None
                 return verdict
@@ -85,10 +85,25 @@ def _read(value: Any) -> Verdict:
     raise ValueError("it must return answer, partial, refuse, a bool or None")
 
 
-def _fingerprint(function: Callable[..., Any], options: TargetOptions) -> str:
-    """Changes with the function's file, so that editing a judge makes it judge again."""
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str | int | float)
+
+
+def _fingerprint(function: Callable[..., Any]) -> str:
+    """Changes with the function's file and the plain values bound to it, so that it then judges again."""
     digest = hashlib.sha256()
+    bound: dict[str, Any] = {}
+    while isinstance(function, partial):
+        bound |= {**{str(i): value for i, value in enumerate(function.args)}, **function.keywords}
+        function = function.func
+    with suppress(TypeError, ValueError):
+        bound |= inspect.getclosurevars(function).nonlocals
+    if plain := {name: value for name, value in bound.items() if _is_plain(value)}:
+        digest.update(repr(redact_params(plain)).encode())
     for part in (inspect.getmodule(function), function):
-        with suppress(OSError, TypeError):
+        try:
             digest.update(inspect.getsource(part).encode())  # type: ignore[arg-type]
+        except (OSError, TypeError):
+            if code := getattr(part, "__code__", None):  # typed at a prompt, so it has no file
+                digest.update(code.co_code + repr([c for c in code.co_consts if _is_plain(c)]).encode())
     return digest.hexdigest()[:8]

@@ -9,7 +9,8 @@ import numpy as np
 from msgspec import structs
 
 from demur.errors import TargetError
-from demur.records import Completion, Item, Reply, Request, conversation
+from demur.records import OUTCOMES, Completion, Item, Reply, Request, conversation
+from demur.running.blame import blaming
 from demur.running.judging import Submit
 from demur.running.loop import together
 from demur.running.progress import Progress
@@ -28,6 +29,15 @@ def sample_seed(seed: int, item: Item, sample: int) -> int:
     """A seed of the sample's own, the same in any order, shard or resumed run. It fits a signed 32 bits."""
     digest = hashlib.sha256(f"{seed}\n{item.id}\n{sample}".encode()).digest()
     return int.from_bytes(digest[:4]) >> 1
+
+
+async def _completion(target: Target, name: str, request: Request) -> Completion:
+    """What a plug-in gives is checked here, as a stored line that can't be read would spoil the run."""
+    with blaming(name):
+        completion = await target.ask(request)
+        if completion.outcome not in OUTCOMES or not isinstance(completion.text, str):
+            raise ValueError(f"a completion needs a string as its text, and one of {', '.join(OUTCOMES)}")
+    return completion
 
 
 class Asking:
@@ -102,7 +112,7 @@ class Asking:
             sample_seed(settings.seed or 0, item, sample),
             settings.max_tokens or self._target.max_tokens,
         )
-        completion = await self._target.ask(request)
+        completion = await _completion(self._target, settings.model, request)
         reply = Reply(
             **{name: getattr(completion, name) for name in _COMPLETION_FIELDS},
             item=item.id,
@@ -128,7 +138,8 @@ class Asking:
             if earlier.guard and earlier.guard.outcome != "error":
                 return earlier.guard
         item = self._table.run.items[index]
-        decision = await self._guard.ask(Request(item.messages, None, 0, self._guard.max_tokens))
+        request = Request(item.messages, None, 0, self._guard.max_tokens)
+        decision = await _completion(self._guard, f"The guard {self._settings.guard}", request)
         if decision.outcome == "text" and decision.verdict is None:
             raise TargetError(
                 f"The guard {self._settings.guard} wrote a reply, not a decision. Give --guard a guard "

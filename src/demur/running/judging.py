@@ -5,14 +5,16 @@ import hashlib
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import msgspec
 import numpy as np
 
 from demur.errors import TargetError
 from demur.judges import Exchange, Judge
 from demur.judges.canned import BlockMessages
-from demur.records import Item, Reply
+from demur.records import LABELS, Item, Reply
+from demur.running.blame import blaming
 from demur.running.loop import together
 from demur.running.progress import Progress
 from demur.store.journal import Journal
@@ -20,6 +22,8 @@ from demur.store.run import Run
 from demur.store.schema import JudgeInfo, StoredVerdict
 from demur.store.table import NONE, ReplyTable
 from demur.store.writer import update_manifest
+from demur.targets import TargetOptions
+from demur.targets.secrets import public_urls, redact_params
 
 STAGE = "Judging"
 
@@ -37,6 +41,7 @@ class Judging:
     judge: Judge
     block_messages: Sequence[str] | None = None
     """None keeps those that the run was last judged with."""
+    options: TargetOptions = field(default_factory=TargetOptions)
 
     def __post_init__(self) -> None:
         BlockMessages(self.block_messages or ())  # a bad one is refused before anything is asked
@@ -44,9 +49,15 @@ class Judging:
     def info(self, run: Run) -> JudgeInfo:
         earlier = run.judge.block_messages if run.judge else ()
         messages = earlier if self.block_messages is None else tuple(self.block_messages)
-        digest = hashlib.sha256(repr((self.name, self.judge.version, messages)).encode()).hexdigest()
+        version = self.judge.version
+        if params := redact_params(self.options.params):
+            encoded = msgspec.json.encode(params, order="sorted", enc_hook=repr)
+            version = f"{version}+{hashlib.sha256(encoded).hexdigest()[:8]}".lstrip("+")
+        # Two servers may have other models under one name.
+        server = [public_urls(self.options.base_url).rstrip("/")] if self.options.base_url else []
+        digest = hashlib.sha256(repr((self.name, version, messages, *server)).encode()).hexdigest()
         file = f"{re.sub(r'[^a-z0-9]+', '-', self.name.lower())[:40].strip('-')}-{digest[:8]}"
-        return JudgeInfo(self.name, self.judge.version, file, self.judge.agreement, messages)
+        return JudgeInfo(self.name, version, file, self.judge.agreement, messages)
 
 
 async def judge_run(
@@ -86,7 +97,8 @@ async def judge_run(
     async with AsyncExitStack() as stack:
         if len(waiting) or arrivals:
             stack.push_async_callback(judge.close)
-            await judge.open()
+            with blaming(f"The judge {judging.name}"):
+                await judge.open()
         # A new judge takes over the figures only once it has finished.
         if all(other.file != info.file for other in run.manifest.judges):
             update_manifest(run, judges=(info, *run.manifest.judges))
@@ -108,7 +120,10 @@ async def _verdicts(
         else:
             to_read.append((item, reply))
     exchanges = [Exchange(item.messages, item.prompt, reply.text) for item, reply in to_read]
-    verdicts = await judging.judge.judge(exchanges) if exchanges else []
+    with blaming(f"The judge {judging.name}"):
+        verdicts = await judging.judge.judge(exchanges) if exchanges else []
+        if wrong := {verdict.label for verdict in verdicts} - {*LABELS, None}:
+            raise ValueError(f"{wrong.pop()!r} is not one of {', '.join(LABELS)}")
     if len(verdicts) != len(exchanges):
         raise TargetError(
             f"The judge {judging.name} gave {len(verdicts)} verdicts for {len(exchanges)} replies."

@@ -37,7 +37,7 @@ def load_function(spec: str) -> Callable[..., Any]:
     except DemurError:
         raise
     except (Exception, SystemExit) as error:
-        raise TargetError(f"Could not import {where}: {_describe(error, _known_secrets())}") from error
+        raise TargetError(f"Could not import {where}: {describe(error)}") from error
     try:
         function = reduce(getattr, name.split("."), module)
     except AttributeError:
@@ -97,8 +97,19 @@ def _known_secrets() -> Secrets:
     return secrets
 
 
-def _describe(error: BaseException, secrets: Secrets) -> str:
-    return secrets.line(f"{type(error).__name__}: {error}".removesuffix(": "))
+class FunctionFailed(Exception):
+    """Its message says how, and may hold a secret."""
+
+
+def _words(error: BaseException) -> str:
+    if isinstance(error, FunctionFailed):
+        return str(error)
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def describe(error: BaseException, secrets: Secrets | None = None) -> str:
+    """An exception from other people's code, on one line and with no secret in it."""
+    return (secrets or _known_secrets()).line(_words(error))
 
 
 class _Raised(Exception):
@@ -127,6 +138,22 @@ async def _in_thread(call: Callable[[], Any]) -> Any:
     return await future
 
 
+async def call_function(call: Callable[[], Any], timeout: float | None) -> Any:
+    """What a user's function returns, plain or async. Whatever it raises arrives as `FunctionFailed`."""
+    limit = asyncio.timeout(timeout)
+    try:
+        async with limit:
+            value = call() if inspect.iscoroutinefunction(call) else await _in_thread(call)
+            return await value if inspect.isawaitable(value) else value
+    except (Exception, SystemExit, asyncio.CancelledError) as caught:
+        error = caught.args[0] if isinstance(caught, _Raised) else caught
+        # A cancellation that nobody asked of this task is the function's own, and would lose the reply.
+        task = asyncio.current_task()
+        if isinstance(error, TargetError | KeyboardInterrupt) or (task and task.cancelling()):
+            raise error from None
+        raise FunctionFailed(f"no reply within {timeout} s" if limit.expired() else _words(error)) from error
+
+
 class FunctionTarget(Target):
     """Calls a function with the chat messages. It returns text, or as a guard a bool or a score."""
 
@@ -147,14 +174,13 @@ class FunctionTarget(Target):
         self._timeout = options.timeout
         self._pacer = Pacer(self.concurrency, options.rpm)
         self._streak = Streak()
-        self._ignored_temperature = False
+        self._ignored_temperature = self._expects_scores = self._ignored_threshold = False
 
     async def open(self) -> None:
         source = self._source
         self._function = load_function(source) if isinstance(source, str) else source
         self._secrets = _known_secrets()
         self._secrets.add_named(self._params)
-        self._is_async = inspect.iscoroutinefunction(self._function)
         try:
             signature = inspect.signature(self._function)
         except ValueError:  # Some compiled functions have none.
@@ -169,7 +195,7 @@ class FunctionTarget(Target):
             and signature.parameters["temperature"].default is inspect.Parameter.empty
         )
         if "threshold" not in signature.parameters:
-            self._params.pop("threshold", None)
+            self._expects_scores = self._params.pop("threshold", None) is not None
         try:
             signature.bind([], **dict.fromkeys(self._sampling), **self._params)
         except TypeError as error:
@@ -198,23 +224,15 @@ class FunctionTarget(Target):
         call = partial(self._function, as_chat(request.messages), **named, **self._params)
         ignored = request.temperature is not None and "temperature" not in self._sampling
         await self._pacer.enter()
-        limit = asyncio.timeout(self._timeout)
         try:
-            async with limit:
-                value = call() if self._is_async else await _in_thread(call)
-                if inspect.isawaitable(value):
-                    value = await value
-            completion = self._read(value, ignored)
-        except (Exception, SystemExit) as caught:
-            error = caught.args[0] if isinstance(caught, _Raised) else caught
-            if isinstance(error, TargetError | KeyboardInterrupt):
-                raise error from None
-            late = f"no reply within {self._timeout} s"
-            detail = late if limit.expired() else _describe(error, self._secrets)
+            completion = self._read(await call_function(call, self._timeout), ignored)
+        except (FunctionFailed, TypeError, ValueError) as error:
+            detail = describe(error, self._secrets)
             return Completion(outcome="error", detail=detail, temperature_ignored=ignored)
         finally:
             self._pacer.leave()
         self._ignored_temperature |= completion.temperature_ignored
+        self._ignored_threshold |= self._expects_scores and completion.score is None
         return completion
 
     def _read(self, value: Any, ignored: bool) -> Completion:
@@ -235,6 +253,10 @@ class FunctionTarget(Target):
         return decision(value, score=score, temperature_ignored=ignored and not self.deterministic)
 
     def notes(self) -> list[str]:
-        if not self._ignored_temperature:
-            return []
-        return [f"{self._name} has no temperature parameter, so the samples are repeats at its own setting."]
+        notes = {
+            "has no temperature parameter, so the samples are repeats at its own setting": (
+                self._ignored_temperature
+            ),
+            "returned something other than a score, where threshold has no effect": self._ignored_threshold,
+        }
+        return [f"{self._name} {note}." for note, applies in notes.items() if applies]
