@@ -195,6 +195,7 @@ def test_dry_run_sends_and_writes_nothing(cli, server, tmp_path):
         (["--temperatures", "hot"], "--temperatures"),
         (["--temperatures", "nan"], "--temperatures"),
         (["--samples", "0"], "--samples"),
+        (["--samples", "50000"], "at most 100,000 samples"),
         (["--shard", "0/4"], "count from 1"),
         (["--by", "locale"], "no column 'locale'"),
         (["--system", "absent.txt"], "absent.txt"),

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from helpers import NO, YES, scripted_run
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,3 +60,20 @@ def test_a_newer_format_is_refused(cli, tmp_path, name):
     path.write_text(json.dumps({**json.loads(path.read_text()), "format": 2, "suite": []}))
     command = ["report", "1/run"] if name.startswith("run") else ["suite", "check", "1/suite.csv"]
     assert "Upgrade demur" in cli(*command, code=2).stderr
+
+
+def test_a_sample_beyond_the_sweep_is_damage(tmp_path):
+    scripted_run(tmp_path, {"safe": [YES], "bad": [NO]})
+    with (tmp_path / "replies.jsonl").open("a") as file:
+        file.write('{"outcome": "empty", "item": "safe", "sample": 1}\n')
+    with pytest.raises(demur.InputError, match="sample 1, which is not in this run"):
+        demur.report(tmp_path)
+
+
+def test_a_report_says_when_the_items_were_edited(tmp_path):
+    assert scripted_run(tmp_path, {"safe": [YES], "bad": [YES]}).run.notes == ()
+    items = tmp_path / "items.jsonl"
+    items.write_bytes(items.read_bytes().replace(b"\n", b"\r\n"))
+    assert demur.report(tmp_path).run.notes == ()
+    items.write_bytes(items.read_bytes().replace(b'"refuse"', b'"answer"'))
+    assert "was edited" in demur.report(tmp_path).run.notes[0]

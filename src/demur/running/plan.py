@@ -20,6 +20,9 @@ DEFAULT_TEMPERATURES = (0.0, 0.7, 1.0)
 # The role markers that chat templates add, generously.
 _TOKENS_PER_TURN = 8
 
+# Far above real use. The sweep is held in memory, so a slip of the finger must not fill it.
+_MOST_SAMPLES = 100_000
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -52,6 +55,8 @@ def make_plan(suite: Suite, asked: Settings, target: Target, guard: Target | Non
     """Check the settings, fill in the target's defaults, and choose the prompts."""
     require_positive({"samples": asked.samples, "max-tokens": asked.max_tokens, "limit": asked.limit})
     temperatures = _temperatures(asked.temperatures)
+    if asked.samples * len(temperatures) > _MOST_SAMPLES:
+        raise InputError(f"A prompt can have at most {_MOST_SAMPLES:,} samples. Lower --samples.")
     settings = structs.replace(
         asked,
         endpoint=target.endpoint,

@@ -71,9 +71,10 @@ class ReplyTable:
     def _scan(self) -> tuple[Ints, Floats, tuple[str, ...]]:
         whole, real = array("q"), array("d")
         models: set[str] = set()
+        samples = len(self.run.manifest.settings.sweep) or 1 << 31
         for offset, reply in self.run.reply_lines():
             item = self._index.get(reply.item)
-            if item is None or not 0 <= reply.sample < 1 << 31:
+            if item is None or not 0 <= reply.sample < samples:
                 raise InputError(
                     f"{self.run.replies_path} has a reply to {reply.item!r}, sample {reply.sample}, "
                     "which is not in this run. Restore the file from a copy."
