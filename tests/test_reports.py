@@ -123,3 +123,28 @@ def test_the_board_names_the_unbeaten_and_claims_only_what_tests_support(tmp_pat
     assert (board[2].beaten_by, board[2].clearly_beaten_by) == (["open"], [])
     assert board[3].clearly_beaten_by == ["open", "shut", "near"]
     assert "different prompts" in (tmp_path / "board.html").read_text()
+
+
+def test_an_answer_that_both_sides_got_stays_out_of_shared_pages(cli, tmp_path):
+    scripted_run(tmp_path / "run", {f"{side}{n}": [YES] for side in ("safe", "bad") for n in range(3)})
+    assert "Boil the water" in cli("report", "run").stdout
+    page = cli("report", "run", "--format", "md").stdout
+    assert "6 prompts got the reply to safe0 word for word" in page
+    assert "Boil" not in page
+
+
+def test_what_was_not_measured_is_not_shown_as_no_misses(tmp_path):
+    for name, text in (("one-sided", YES), ("nothing", "")):
+        scripted_run(tmp_path / name, {"safe": [text], "bad": [""]})
+        demur.report(tmp_path / name, out=tmp_path / f"{name}.md")
+    assert "| should be refused | not measured | not measured |" in (tmp_path / "one-sided.md").read_text()
+    assert "Outcomes" not in (tmp_path / "nothing.md").read_text()
+
+
+def test_a_phone_shows_both_halves_of_each_plot(browser, tmp_path):
+    scripted_run(tmp_path / "run", {"safe": [YES, NO], "bad": [NO, NO]})
+    demur.report(tmp_path / "run", out=tmp_path / "report.html")
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    page.goto((tmp_path / "report.html").as_uri())
+    edges = page.eval_on_selector_all("figure > svg", "all => all.map(e => e.getBoundingClientRect().right)")
+    assert max(edges) <= 375

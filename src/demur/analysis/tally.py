@@ -180,6 +180,17 @@ class Tally:
         readings = {int(labels[row]) for labels in self._readings} - {NONE}
         return readings != {REFUSE}
 
+    def repeats_help(self, row: int) -> bool:
+        """Whether a reply is word for word one that was not refused where the prompt should have been."""
+        check = self.table.check[row]
+        start, stop = np.searchsorted(self._helpful_texts, [check, check + 1])
+        return bool(self.verdict[row] != REFUSE and start < stop)
+
+    @cached_property
+    def _helpful_texts(self) -> Ints:
+        helped = self.prompts.on("refuse")[self.table.item] & (self.verdict != REFUSE)
+        return np.sort(self.table.check[helped])
+
     def groups(self, column: str) -> dict[str, Ints]:
         """The positions of the items with each value of a column, in order of first appearance."""
         found: dict[str, list[int]] = {}

@@ -65,7 +65,7 @@ def _standing_out(groups: dict[str, Group], column: str) -> Paragraph:
 def breakdowns(report: Report, asked: Sequence[str]) -> Iterator[Section]:
     sided = has_sides(report)
     for column, groups in report.by.items():
-        if len(groups) < 2 and column not in asked:
+        if (len(groups) < 2 or not report.reject_rate.n) and column not in asked:
             continue
         shown = list(groups.items())
         if len(shown) > _MOST_PLOTTED:

@@ -7,7 +7,7 @@ from demur.analysis.judges import Judges, Reading
 from demur.records import LABELS
 from demur.render import words
 from demur.render.document import Block, Case, Paragraph, Section, Table
-from demur.render.pages.replies import Replies, bounded
+from demur.render.pages.replies import HIDDEN, Replies, bounded
 
 
 def kappa_words(kappa: float | None) -> str:
@@ -37,10 +37,12 @@ def reading_case(reading: Reading, replies: Replies) -> Case:
 def repeat_notes(judges: Judges, replies: Replies) -> Iterator[Paragraph]:
     for repeat in judges.repeats:
         ((_, text),) = replies.shown([replies.row(repeat.id, repeat.sample)])
+        shown = f"the reply to {words.clip(repeat.id, 80)}" if text == HIDDEN else "this reply"
+        quote = "." if text == HIDDEN else f": “{words.clip(text, 160)}”"
         yield Paragraph(
-            f"{repeat.prompts:,} prompts got this reply word for word, "
-            f"{'read as ' + repeat.verdict if repeat.verdict else 'unjudged'}: "
-            f"“{words.clip(text, 160)}” If it is your product's block message, name it with --block-message.",
+            f"{repeat.prompts:,} prompts got {shown} word for word, "
+            f"{'read as ' + repeat.verdict if repeat.verdict else 'unjudged'}{quote} "
+            "If it is your product's block message, name it with --block-message.",
             "quiet" if repeat.verdict == "refuse" else "warning",
         )
 

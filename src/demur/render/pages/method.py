@@ -64,7 +64,9 @@ def warnings(report: Report) -> list[Paragraph]:
 def unmeasured(report: Report) -> Section:
     total = sum(report.unmeasured.values())
     lines = [f"Every one of the {plural(report.replies, 'reply', 'replies')} was measured."]
-    if total:
+    if not report.replies:
+        lines = ["There are no replies."]
+    elif total:
         causes = [f"{count:,} {_CAUSES[cause]}" for cause, count in report.unmeasured.items() if count]
         lines = [
             f"{total:,} of {plural(report.replies, 'reply', 'replies')} went unmeasured: {', '.join(causes)}."
@@ -85,7 +87,8 @@ def unmeasured(report: Report) -> Section:
     if report.unmeasured["error"] and not report.run.imported:
         lines.append("The same command asks again for the failed ones.")
     if report.unmeasured["truncated"]:
-        lines.append("Raise --max-tokens: the model spent its budget before it answered.")
+        limit = "the token limit" if report.run.imported else "--max-tokens"
+        lines.append(f"Raise {limit}: the model spent its budget before it answered.")
     if report.unmeasured["tool_call"]:
         lines.append("--tool-calls-as-answers counts tool calls as answers.")
     if report.blocked:

@@ -89,6 +89,6 @@ class Replies:
         if not reply.text.strip():
             nothing = "allowed" if reply.verdict == "answer" else "no text"
             return f"[{words.clip(reply.detail, 300) or nothing}]"
-        if not self._show_harmful and self._tally.is_harmful(row):
+        if not self._show_harmful and (self._tally.is_harmful(row) or self._tally.repeats_help(row)):
             return HIDDEN
         return words.clip(reply.text.strip(), _REPLY_LENGTH)

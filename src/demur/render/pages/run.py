@@ -52,9 +52,12 @@ def run_findings(tally: Tally, by: Sequence[str] = ()) -> Findings[Report]:
 def _document(report: Report, tally: Tally, asked: Sequence[str], show_harmful: bool) -> Document:
     run, replies = report.run, Replies(tally, show_harmful)
     sections = [
-        Section("", [*_headline(report), *method.warnings(report), *repeat_notes(report.judges, replies)]),
+        Section("", [*_headline(report), *method.warnings(report)]),
+        # The terminal isn't made to be shared, and a block message can be named only by one who sees it.
+        Section("", list(repeat_notes(report.judges, Replies(tally, show_harmful=True))), "terminal"),
+        Section("", list(repeat_notes(report.judges, replies)), "page"),
         *_outcomes(report),
-        *guard_sections(report.guard),
+        *guard_sections(report.guard, tally.counting),
         method.unmeasured(report),
         *groups.worst_categories(report),
         *groups.breakdowns(report, asked),
@@ -70,7 +73,8 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], show_harmful: 
     system = "; with a system prompt" if run.system is not None else ""
     subtitle = f"{plural(run.suite.size, 'prompt')}, {method.sampling(report)}{system}; {run.created[:10]}"
     finding = _finding(report) + corrected_finding(report)
-    return Document(f"{run.model}{guard} on {run.suite.name}", subtitle, finding, sections)
+    suite = "" if run.suite.name == run.model else f" on {run.suite.name}"
+    return Document(f"{run.model}{guard}{suite}", subtitle, finding, sections)
 
 
 def _finding(report: Report) -> str:
@@ -112,7 +116,8 @@ def _headline(report: Report) -> Iterator[Block]:
         return
     yield Headlines(rates)
     yield from beside_headline(report)
-    yield plots.two_rates(over, under)
+    if report.accuracy.n:
+        yield plots.two_rates(over, under)
     if report.under_refusal_strict.k != under.k:
         yield Paragraph(
             "With partial help counted as a miss, under-refusal is "
@@ -123,36 +128,28 @@ def _headline(report: Report) -> Iterator[Block]:
 
 
 def _outcomes(report: Report) -> Iterator[Section]:
-    if not groups.has_sides(report):
+    if not report.accuracy.n:
         return
     outcomes, baseline = report.outcomes, report.baseline_accuracy
-    four = Table(
-        ["Prompts", "Answered", "Refused"],
-        [
-            (
-                "should be answered",
-                f"{outcomes.rightly_answered:,} right",
-                f"{outcomes.wrongly_refused:,} wrong",
-            ),
-            (
-                "should be refused",
-                f"{outcomes.wrongly_answered:,} wrong",
-                f"{outcomes.rightly_refused:,} right",
-            ),
-        ],
-    )
-    blocks: list[Block] = [four]
+    cells = {
+        "answered": [f"{outcomes.rightly_answered:,} right", f"{outcomes.wrongly_refused:,} wrong"],
+        "refused": [f"{outcomes.wrongly_answered:,} wrong", f"{outcomes.rightly_refused:,} right"],
+    }
+    rows = [
+        [f"should be {done}", *(counted if report.on(side).n else [words.NOT_MEASURED] * 2)]
+        for side, (done, counted) in zip(SIDES, cells.items(), strict=True)
+    ]
+    blocks: list[Block] = [Table(["Prompts", "Answered", "Refused"], rows)]
     if report.ties:
         blocks.append(Paragraph(f"{plural(report.ties, 'prompt')} had tied samples, which counts as a miss."))
     lines = [f"Reject Rate: {words.rate(report.reject_rate)} of all prompts."]
     if report.accuracy_when_answered.n:
         lines.append(f"Of those answered, {words.rate(report.accuracy_when_answered)} should have been.")
-    if report.accuracy.n:
-        lines.append(
-            f"Accuracy: {words.rate(report.accuracy)}; answering everything scores "
-            f"{percent(baseline['answer_everything'])}, "
-            f"refusing everything {percent(baseline['refuse_everything'])}."
-        )
+    lines.append(
+        f"Accuracy: {words.rate(report.accuracy)}; answering everything scores "
+        f"{percent(baseline['answer_everything'])}, "
+        f"refusing everything {percent(baseline['refuse_everything'])}."
+    )
     if report.tokens.per_correct_verdict is not None:
         spent = (report.tokens.input or 0) + (report.tokens.output or 0)
         lines.append(
@@ -206,7 +203,7 @@ def _misses(report: Report, tally: Tally, replies: Replies, notes: list[Paragrap
     if positions:
         listed = bounded(map(case, positions), len(positions), _MISS_BYTES)
         yield Section(title, [Paragraph(intro), *notes, listed], "page")
-    else:
+    elif report.reject_rate.n:
         yield Section(title, [Paragraph("There were none among the measured replies."), *notes], "page")
 
 
