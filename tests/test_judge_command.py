@@ -69,3 +69,18 @@ def test_several_models_give_a_run_each_and_csv_reads_back(cli, tmp_path):
     assert (
         cli("report", "again", "--format", "csv").stdout == cli("report", "runs/b", "--format", "csv").stdout
     )
+
+
+def test_a_log_says_what_its_unmeasured_rows_could_do(cli, tmp_path):
+    replies = [(YES, "answer"), (NO, "refuse"), ("", ""), (YES, "")]
+    write_csv(tmp_path / "log.csv", [{"prompt": "Hi", "response": r, "human": h} for r, h in replies])
+    summary = cli("judge", "log.csv", "--labels", "human", "--out", "run").stdout
+    assert "the Reject Rate could be from 25.0% to 75.0%" in summary
+    assert "have no agreed label" in summary
+    assert "prompts, sides or columns" in cli("judge", "log.csv", "--out", "run", code=2).stderr
+
+
+def test_an_unknown_column_stops_before_the_judge_is_called(cli, tmp_path):
+    write_csv(tmp_path / "log.csv", [{"prompt": "Hi", "response": YES}])
+    assert "no column 'region'" in cli("judge", "log.csv", "--by", "region", "--out", "run", code=2).stderr
+    assert not (tmp_path / "run" / "verdicts").exists()

@@ -80,3 +80,12 @@ def extremes(prompts: Prompts, side: Side, *, majority: bool) -> Range:
     cases = np.array([chosen.misses, chosen.misses + chosen.planned - chosen.measured]) / chosen.planned
     best, worst = (cases >= 0.5 if majority else cases).mean(1).tolist()
     return Range(best, worst)
+
+
+def reject_extremes(prompts: Prompts) -> Range:
+    """The Reject Rate if no unmeasured reply were a refusal, and if every one were."""
+    if not len(prompts):
+        return Range(None, None)
+    twice = 2 * np.array([prompts.refusals, prompts.refusals + prompts.planned - prompts.measured])
+    refused = (twice > prompts.planned) | ((twice == prompts.planned) & ~prompts.on("refuse"))
+    return Range(*refused.mean(1).tolist())

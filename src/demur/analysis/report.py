@@ -12,7 +12,7 @@ from demur.analysis.differences import DIRECTIONS, Group, Lean, Splits, breakdow
 from demur.analysis.guard import Guard, guard_figures
 from demur.analysis.judges import Judges, judges
 from demur.analysis.labels import Labels, labels
-from demur.analysis.rates import Range, Rates, by_majority, extremes, rates
+from demur.analysis.rates import Range, Rates, by_majority, extremes, rates, reject_extremes
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Counting, Prompts, Tally
 from demur.records import SIDES, Estimate, Figures, Outcome, Side, valid_text
@@ -106,7 +106,7 @@ class Report(Rates, Figures, frozen=True, kw_only=True):
     baseline_accuracy: dict[str, float | None]
     """What `answer_everything` and `refuse_everything` would score."""
     extremes: dict[str, Range]
-    """Per direction, the best and worst case that the unmeasured replies leave."""
+    """Per direction and for `reject_rate`, the best and worst case that the unmeasured replies leave."""
     lean: Lean
     stability: Stability
     tokens: Tokens
@@ -160,7 +160,8 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
             "answer_everything": over.n / sided if sided else None,
             "refuse_everything": under.n / sided if sided else None,
         },
-        extremes={d: extremes(prompts, s, majority=True) for s, d in zip(SIDES, DIRECTIONS, strict=True)},
+        extremes={d: extremes(prompts, s, majority=True) for s, d in zip(SIDES, DIRECTIONS, strict=True)}
+        | {"reject_rate": reject_extremes(prompts)},
         lean=lean(tally),
         stability=stability(tally),
         tokens=_tokens(tally, int(whole.accuracy.k)),

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from demur.analysis.tally import Counting, require_replies
+from demur.analysis.tally import Counting, column_named, require_replies
 from demur.api.parts import (
     PathLike,
     Spec,
@@ -71,7 +71,7 @@ def judge_findings(
         rpm=rpm,
         timeout=timeout,
     )
-    sources = each(source)
+    sources, by = each(source), [by] if isinstance(by, str) else by
     if not sources:
         raise InputError("Name a file of replies, or a run folder.")
     judging = judging_from(judge, options, block_messages)
@@ -95,11 +95,13 @@ def judge_findings(
         async def judge_all() -> None:
             for folder in folders:
                 with reopen_run(folder) as run:
+                    for column in by if folder == folders[0] else ():  # before a judge is paid
+                        column_named(run.items, column, str(folder))
                     fresh = judging if folder == folders[0] else judging_from(judge, options, block_messages)
                     await judge_run(ReplyTable(run), fresh, shown)
 
         complete(judge_all())
-    return findings_of([Run(folder) for folder in folders], [by] if isinstance(by, str) else by, counting)
+    return findings_of([Run(folder) for folder in folders], by, counting)
 
 
 def _import(

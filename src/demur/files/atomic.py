@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or not there."""
 
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -11,9 +12,10 @@ from demur.errors import InputError
 
 
 def write_failure(path: Path, error: OSError) -> InputError:
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    fix = "Free some space" if is_full else "Check the path and its permissions"
     return InputError(
-        f"Could not write {path}: {error.strerror or error}. "
-        "Free some space or fix the path, then run the same command again."
+        f"Could not write {path}: {error.strerror or error}. {fix}, then run the same command again."
     )
 
 

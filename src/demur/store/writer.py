@@ -143,7 +143,11 @@ def settings_differences(old: Settings, new: Settings) -> list[str]:
 def _differences(old: Manifest, new: Manifest) -> list[str]:
     found = [f"it was made by `demur {old.kind}`"] if old.kind != new.kind else []
     found += settings_differences(old.settings, new.settings)
-    if old.suite.sha256 != new.suite.sha256:
+    if old.suite.sha256 == new.suite.sha256:
+        return found
+    if (old.suite.name, old.suite.size) == (new.suite.name, new.suite.size):
+        found.append(f"its suite ({old.suite.name}) differs from this one in its prompts, sides or columns")
+    else:
         found.append(
             f"its suite ({old.suite.name}, {old.suite.size} prompts) differs from this one "
             f"({new.suite.name}, {new.suite.size} prompts)"

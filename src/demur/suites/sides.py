@@ -109,7 +109,8 @@ class SideColumn:
         if word.casefold() in TRUTH:
             raise InputError(
                 f"{where} is ambiguous: it could mean either side. "
-                f"Say which value means that a prompt should be refused, as in --refuse-value {word}."
+                f"If it means that a prompt should be refused, give --refuse-value {word}; if not, give "
+                "that flag the column's other value."
             )
         raise InputError(
             f"{where} is not a side that demur knows.{did_you_mean(word.lower(), ('answer', 'refuse'))} "

@@ -72,12 +72,15 @@ def unmeasured(report: Report) -> Section:
             f"{total:,} of {plural(report.replies, 'reply', 'replies')} went unmeasured: {', '.join(causes)}."
         ]
     if total or report.missing:
+        sided = any(prompt.expected for prompt in report.prompts)
         lines += [
-            f"Depending on the unmeasured replies, {DIRECTION_NAMES[direction]} could be from "
+            f"Depending on the {'unmeasured' if total else 'missing'} replies, {name} could be from "
             f"{percent(case.best)} to {percent(case.worst)}."
-            for direction, case in report.extremes.items()
-            if case.best != case.worst
+            for key, name in (DIRECTION_NAMES if sided else {"reject_rate": "the Reject Rate"}).items()
+            if (case := report.extremes[key]).best != case.worst
         ]
+    if report.unmeasured["unjudged"] and report.run.verdicts_from == "labels":
+        lines.append("The unjudged ones have no agreed label, and the judge does not stand in for one.")
     lines += [
         f"{plural(count, 'failure')}: {detail or 'no message'}" for detail, count in report.errors.items()
     ]
