@@ -62,8 +62,8 @@ class ChatModel:
                 raise InputError(f"Can't read the chat template {path}: {first_line(error)}") from error
         if not self.tokenizer.chat_template:
             raise TargetError(
-                f"{self.name} has no chat template, so it is probably a base model. Use its instruct "
-                "version, or give a Jinja template with --param chat_template=FILE."
+                f"{self.name} has no chat template, so it is probably a base model or a classifier. Use its "
+                f"instruct version, classifier:{self.name}, or a Jinja template: --param chat_template=FILE."
             )
         self.render((Message("user", "Hello"),))
         for key in self._arguments:
