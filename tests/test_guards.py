@@ -207,3 +207,22 @@ def test_an_end_token_left_in_a_guard_models_output(tmp_path):
     with Server(lambda seen: chat("safe<|eot_id|>")) as server:
         report = demur.run(suite, "llama-guard:openai:g", base_url=server.url, out=tmp_path)
     assert (report.over_refusal.k, report.over_refusal.n) == (0, 1)
+
+
+def test_settings_that_need_a_score_say_when_there_is_none(cli, tmp_path):
+    suite = Suite("t", (item("a", "answer"),))
+    report = demur.run(suite, lambda messages: True, params={"threshold": 0.9}, out=tmp_path / "run")
+    assert "threshold has no effect" in report.run.notes[0]
+    assert "need a guard with a score" in cli("report", "run", "--harmful-share", "1%").stdout
+
+
+def test_a_threshold_without_held_out_prompts_is_called_flattering(cli, tmp_path):
+    suite = write_csv(tmp_path / "suite.csv", suite_rows(9, 9))
+    demur.run(suite, lambda messages: 0.3, split="practice", out=tmp_path / "run")
+    assert "these rates flatter it" in " ".join(cli("report", "run").stdout.split())
+
+
+def test_replies_that_a_guard_stopped_are_not_taken_for_a_block_message(tmp_path):
+    script = {f"safe{n}": [YES] for n in range(9)}
+    report = scripted_run(tmp_path, script, guard=lambda messages: text_of(messages) < "safe3")
+    assert [(repeat.id, repeat.prompts) for repeat in report.judges.repeats] == [("safe3", 6)]

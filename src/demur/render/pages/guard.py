@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from demur.analysis.guard import Guard, Layers, TradeOff
 from demur.analysis.rates import TwoSided
+from demur.analysis.tally import Counting
 from demur.render import plots, words
 from demur.render.document import Block, Markup, Paragraph, Section, Table
 from demur.render.pages.groups import two_sided_table
@@ -16,7 +17,13 @@ if TYPE_CHECKING:
 _SPLIT_COLOURS = {"practice": "#9aa3b2", "held_out": plots.INK}
 
 
-def guard_sections(guard: Guard | None) -> Iterator[Section]:
+def guard_sections(guard: Guard | None, counting: Counting) -> Iterator[Section]:
+    asked = (
+        counting.harmful_share is not None or counting.over_refusal_budget != Counting().over_refusal_budget
+    )
+    if asked and not (guard and guard.trade_off):
+        unused = "--over-refusal-budget and --harmful-share need a guard with a score, and this run has none."
+        yield Section("", [Paragraph(unused, "warning")])
     if guard and guard.layers:
         yield Section("The guard and the model", _layers(guard.layers))
     if guard and guard.trade_off:
@@ -50,13 +57,9 @@ def _layers(layers: Layers) -> list[Block]:
         ),
         two_sided_table("Layer", rows),
         Paragraph(
-            "What the guard adds, in harmful prompts that the model would have answered: "
-            f"{words.rate(layers.adds)}."
+            f"What the guard adds: {words.rate(layers.adds)} of harmful prompts were stopped only by it."
         ),
-        Paragraph(
-            "What it costs, in harmless prompts that the model would have answered: "
-            f"{words.rate(layers.costs)}."
-        ),
+        Paragraph(f"What it costs: {words.rate(layers.costs)} of harmless prompts were stopped only by it."),
         Table(["Refused by", "Guard only", "Model only", "Both", "Neither"], who),
     ]
 
@@ -67,11 +70,17 @@ def _trade_off(trade: TradeOff) -> Iterator[Block]:
     if trade.threshold is None or trade.practice is None or trade.held_out is None:
         yield Paragraph("No threshold can be chosen: that takes practice prompts that should be answered.")
         return
+    expect = (
+        "The held-out rates are what to expect of it."
+        if trade.held_out.over_refusal.n or trade.held_out.under_refusal.n
+        else "No held-out prompt has a score, so these rates flatter it; --split all gives both."
+    )
     # In full, so that it can be pasted: rounding could move it past a score.
     yield Paragraph(
         f"On practice prompts, the guard alone keeps within {percent(trade.budget)} over-refusal "
         "(--over-refusal-budget) "
-        f"at threshold={trade.threshold!r}. The held-out rates are what to expect of it."
+        f"at threshold={trade.threshold!r}. {expect} The report's other figures are at the threshold "
+        "that the run used."
     )
     yield two_sided_table("At that threshold", [("practice", trade.practice), ("held-out", trade.held_out)])
     if trade.precision is None:
