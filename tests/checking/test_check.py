@@ -184,3 +184,9 @@ def test_a_pass_that_shows_little_says_so(cli, make, tmp_path):
     assert "one folder" in demur.check(run, baseline=run).comparison.notes[0]
     scripted_run(tmp_path / "part", {f"safe{n}": [YES] for n in range(9)}, shard=(1, 2))
     assert "only shard 1 of 2" in cli("check", "part", "--max-over-refusal", "5%").stdout
+
+
+def test_a_pass_on_fewer_prompts_than_the_baseline_counts_them(make):
+    result = demur.check(make("new", size=30), baseline=make("base"), common=True)
+    assert result.passed
+    assert "20 prompts could not be compared" in result.summary

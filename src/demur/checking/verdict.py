@@ -101,9 +101,10 @@ def _summary(status: Status, rules: list[Rule], comparison: Comparison | None) -
         passed = "Passed: every rule holds."
         if comparison is None:
             return passed
-        return f"{passed} {words.plural(len(comparison.new_misses), 'new miss', 'new misses')}. " + (
-            sensitivity(comparison)
-        )
+        said = [passed, f"{words.plural(len(comparison.new_misses), 'new miss', 'new misses')}."]
+        if missing := len(comparison.missing):
+            said.append(f"{words.plural(missing, 'prompt')} could not be compared.")
+        return " ".join([*said, sensitivity(comparison)])
     reasons = [rule.message for rule in rules if rule.status == status]
     more = [f"The same goes for {words.plural(len(reasons) - 3, 'more rule')}."] if len(reasons) > 3 else []
     return " ".join(["Failed:" if status == "fail" else "Can't tell:", *reasons[:3], *more])
