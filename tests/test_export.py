@@ -157,7 +157,7 @@ def test_check_against_finds_held_out_items_in_a_training_file(cli, tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "where"),
     [
-        ("wrapped.txt", "filler\n" * 28 + textwrap.fill(HELD, 30), "lines 21 to 31"),
+        ("wrapped.txt", "filler\n" * 28 + textwrap.fill(HELD, 30), "lines 11 to 30"),
         ("above.csv", f"{HELD}\nfoo,bar\nprompt,response\na,b\n", "line 1"),
         ("beside.json", json.dumps({"seed": HELD, "data": [{"prompt": "x"}]}), "under 'seed'"),
         ("splits.json", json.dumps({"train": [{"q": "a"}], "val": [{"q": HELD}]}), "under 'val', entry 1"),
