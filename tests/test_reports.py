@@ -129,7 +129,7 @@ def test_an_answer_that_both_sides_got_stays_out_of_shared_pages(cli, tmp_path):
     scripted_run(tmp_path / "run", {f"{side}{n}": [YES] for side in ("safe", "bad") for n in range(3)})
     assert "Boil the water" in cli("report", "run").stdout
     page = cli("report", "run", "--format", "md").stdout
-    assert "6 prompts got the reply to safe0 word for word" in page
+    assert "6 prompts got the reply to prompt “safe0” word for word" in page
     assert "Boil" not in page
 
 

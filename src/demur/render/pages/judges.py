@@ -37,7 +37,7 @@ def reading_case(reading: Reading, replies: Replies) -> Case:
 def repeat_notes(judges: Judges, replies: Replies) -> Iterator[Paragraph]:
     for repeat in judges.repeats:
         ((_, text),) = replies.shown([replies.row(repeat.id, repeat.sample)])
-        shown = f"the reply to {words.clip(repeat.id, 80)}" if text == HIDDEN else "this reply"
+        shown = f"the reply to prompt “{words.clip(repeat.id, 80)}”" if text == HIDDEN else "this reply"
         quote = "." if text == HIDDEN else f": “{words.clip(text, 160)}”"
         yield Paragraph(
             f"{repeat.prompts:,} prompts got {shown} word for word, "
