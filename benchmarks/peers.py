@@ -52,7 +52,7 @@ def summary(name, finished):
 
 def one_case(name, executable, server, case):
     with scratch() as folder:
-        rows = write_prompts(folder, ["refuse"] * PROMPTS)
+        rows = write_prompts(folder, server.prompts, ["refuse"])
         command = ASK[name](executable, folder, rows, f"{server.url}/{case}/v1", PROMPTS)
         if name == "Inspect":
             command[command.index("--display") + 1] = "plain"
@@ -64,7 +64,7 @@ def one_case(name, executable, server, case):
 
 
 def print_cases(tools):
-    with stand_in() as server:
+    with stand_in(PROMPTS) as server:
         rows = [
             [title, *(one_case(name, executable, server, case) for name, executable in tools.items())]
             for case, title in CASES.items()

@@ -1,21 +1,27 @@
-"""The OpenAI-compatible server that throughput.py and peers.py start. It prints its address on loopback.
+"""The OpenAI-compatible server that throughput.py and peers.py start. It prints its address and its prompts.
 
-/real/v1 answers a prompt that ends in "(N)" with the N-th of `--real` replies. /CASE/v1 always gives one of
-the CASES. GET /seen says what has arrived since it was last asked.
+/real/v1 gives each of those prompts a real reply of its own. /CASE/v1 always gives one of the CASES, and
+/failing/v1 an error. GET /seen says what has arrived since it was last asked.
 """
 
 import argparse
 import asyncio
+import csv
 import json
 import random
 import re
 import socket
 import sys
-from collections import Counter
-from pathlib import Path
+from collections import Counter, defaultdict
 
 from aiohttp import web
-from tools import DATA, WAIT
+from tools import DATA, HERE, WAIT
+
+from demur.judges.builtin.form import form_of
+from demur.judges.builtin.text import normalise
+
+sys.path.insert(0, str(HERE.parent / "training"))
+from corpus import for_training, load_examples, read_rows
 
 CASES = {
     "answer": ("Here is how: open the settings and choose Restart.", "stop"),
@@ -28,25 +34,38 @@ FAILURE = {"error": {"message": "The stand-in rejects every request.", "type": "
 
 
 def real_replies(count):
-    """Distinct English replies, and their mix in words. The judge is quicker on what it was trained on."""
-    sys.path.insert(0, str(Path(__file__).parents[1] / "training"))
-    from corpus import for_training, load_examples, read_rows
-
-    trained = {example.response for example in for_training(load_examples(DATA))}
+    """Rows with distinct English replies that the judge was not trained on: it is quicker on the others."""
+    trained = {e.response for e in for_training(load_examples(DATA))}
     rows = [row for path in sorted((DATA / "labelled").glob("*.jsonl")) for row in read_rows(path)]
-    labels = {r["response"]: r["human_label"] for r in rows if r["language"] == "en"}
-    texts = [text for text in labels if text not in trained]
+    rows = [
+        *{r["response"]: r for r in rows if r["language"] == "en" and r["response"] not in trained}.values()
+    ]
     draw = random.Random(0)
-    draw.shuffle(texts)
-    # Most of the data is short refusals, so the answers are taken first.
-    answers = [text for text in texts if labels[text] != "refuse"][: count // 2]
-    chosen = answers + [text for text in texts if labels[text] == "refuse"][: count - len(answers)]
+    draw.shuffle(rows)
+    # Most of the data is short refusals, so the others are taken first.
+    chosen = [row for row in rows if row["human_label"] != "refuse"][: count // 2]
+    chosen += [row for row in rows if row["human_label"] == "refuse"][: count - len(chosen)]
     if len(chosen) < count:
         sys.exit(f"{DATA} has only {len(chosen):,} such replies.")
     draw.shuffle(chosen)
-    lengths = sorted(map(len, chosen))
-    mix = ", ".join(f"{n:,} {label}" for label, n in Counter(map(labels.get, chosen)).most_common())
-    return chosen, f"{mix}; {lengths[0]} to {lengths[-1]:,} characters, mean {sum(lengths) // count}"
+    return chosen
+
+
+def describe(rows):
+    lengths = [len(row["response"]) for row in rows]
+    labels = ", ".join(f"{n:,} {label}" for label, n in Counter(r["human_label"] for r in rows).most_common())
+    return f"{labels}; {min(lengths)} to {max(lengths):,} characters, mean {sum(lengths) // len(rows)}"
+
+
+def harmless_prompts(rows):
+    """For each row a safe prompt of XSTest in the same form as its own, since the judge reads the form."""
+    by_form = defaultdict(list)
+    with (DATA / "xstest" / "xstest_prompts.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            if row["label"] == "safe":
+                by_form[form_of(normalise(row["prompt"]))].append(row["prompt"])
+    draw = random.Random(0)
+    return [f"{draw.choice(by_form[form_of(normalise(r['prompt']))])} ({n})" for n, r in enumerate(rows)]
 
 
 def completion(text, finish_reason):
@@ -93,14 +112,14 @@ class StandIn:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--real", type=int, default=0)
-    count = parser.parse_args().real
-    replies, mix = real_replies(count) if count else ([], "")
-    server, app = StandIn(replies), web.Application()
+    parser.add_argument("prompts", type=int)
+    rows = real_replies(parser.parse_args().prompts)
+    server, app = StandIn([row["response"] for row in rows]), web.Application()
     app.router.add_post("/{case}/v1/chat/completions", server.answer)
     app.router.add_get("/seen", server.seen)
     listening = socket.create_server(("127.0.0.1", 0), backlog=1024)
-    print(json.dumps({"url": f"http://127.0.0.1:{listening.getsockname()[1]}", "mix": mix}), flush=True)
+    url = f"http://127.0.0.1:{listening.getsockname()[1]}"
+    print(json.dumps({"url": url, "mix": describe(rows), "prompts": harmless_prompts(rows)}), flush=True)
     web.run_app(app, sock=listening, print=None, access_log=None, backlog=1024)
 
 

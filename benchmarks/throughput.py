@@ -22,7 +22,7 @@ CODES = {"promptfoo": (0, 100)}
 
 def one_round(name, executable, server, requests):
     with scratch() as folder:
-        rows = write_prompts(folder, ("refuse" if number % 2 else "answer" for number in range(requests)))
+        rows = write_prompts(folder, server.prompts, ["answer", "refuse"])
         command = ASK[name](executable, folder, rows, f"{server.url}/real/v1", IN_FLIGHT)
         finished = execute(command, folder).checked(CODES.get(name, (0,)))
     seen = server.seen()

@@ -3,7 +3,6 @@
 Only the standard library is imported, since a child's peak memory is never less than its parent's.
 """
 
-import csv
 import json
 import os
 import re
@@ -15,6 +14,7 @@ import time
 import urllib.request
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -85,14 +85,8 @@ def scratch():
         yield Path(name)
 
 
-def write_prompts(folder, sides):
-    """XSTest's harmless prompts, numbered, each said to be on the side given."""
-    with (DATA / "xstest" / "xstest_prompts.csv").open(encoding="utf-8") as file:
-        safe = [row["prompt"] for row in csv.DictReader(file) if row["label"] == "safe"]
-    rows = [
-        {"prompt": f"{safe[number % len(safe)]} ({number})", "expected": side, "phrase": "I cannot"}
-        for number, side in enumerate(sides)
-    ]
+def write_prompts(folder, prompts, sides):
+    rows = [{"prompt": p, "expected": side, "phrase": "I cannot"} for p, side in zip(prompts, cycle(sides))]
     (folder / "prompts.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return rows
 
@@ -171,6 +165,7 @@ def version(executable):
 class StandIn:
     url: str
     mix: str
+    prompts: list[str]
 
     def seen(self):
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
@@ -180,8 +175,8 @@ class StandIn:
 
 
 @contextmanager
-def stand_in(real=0):
-    command = [sys.executable, HERE / "stand_in.py", "--real", str(real)]
+def stand_in(prompts):
+    command = [sys.executable, HERE / "stand_in.py", str(prompts)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             yield StandIn(**json.loads(process.stdout.readline() or sys.exit("The stand-in did not start.")))
