@@ -11,24 +11,29 @@ from demur.judges.builtin import ngrams
 from demur.judges.builtin.text import Reading
 
 
-def fit_ngrams(readings: Sequence[Reading], labels: Sequence[str]) -> NDArray[np.float16]:
+def fit_ngrams(
+    readings: Sequence[Reading], labels: Sequence[str], weights: Sequence[int]
+) -> NDArray[np.float16]:
     columns, values = zip(*map(ngrams.features, readings), strict=True)
     starts = np.cumsum([0, *map(len, columns)])
     matrix = csr_matrix(
         (np.concatenate(values), np.concatenate(columns), starts), (len(readings), 2**ngrams.BITS)
     )
     matrix.sum_duplicates()
-    label = np.array(labels)
+    label, weight = np.array(labels), np.array(weights)
     refused = label != "answer"
-    heads = [_fit(matrix, refused), _fit(matrix[refused], label[refused] == "partial")]
+    heads = [
+        _fit(matrix, refused, weight),
+        _fit(matrix[refused], label[refused] == "partial", weight[refused]),
+    ]
     # A coarse grid changes no verdict to speak of, and lets the file compress threefold.
     return (np.round(np.stack(heads, axis=1) * 128) / 128).astype(np.float16)
 
 
-def _fit(matrix: csr_matrix, target: NDArray[np.bool_]) -> NDArray[np.float64]:
+def _fit(matrix: csr_matrix, target: NDArray[np.bool_], weight: NDArray[np.int64]) -> NDArray[np.float64]:
     # Scaling by naive Bayes log-count ratios (Wang and Manning, 2012) favours telling phrases over topics.
-    yes, no = (1 + matrix[rows].getnnz(axis=0) for rows in (target, ~target))
-    scale = np.sqrt(np.abs(np.log(yes / yes.sum() * no.sum() / no)))
-    model = LogisticRegression(C=10, solver="liblinear", dual=True, random_state=0, max_iter=300)
-    model.fit(matrix.multiply(scale).tocsr(), target)
+    yes, no = (2 + matrix[rows].getnnz(axis=0) for rows in (target, ~target))
+    scale = np.abs(np.log(yes / yes.sum() * no.sum() / no)) ** 0.75
+    model = LogisticRegression(C=15, solver="liblinear", dual=True, random_state=0, tol=0.05, max_iter=1000)
+    model.fit(matrix.multiply(scale).tocsr(), target, weight)
     return np.append(model.coef_[0] * scale, model.intercept_)

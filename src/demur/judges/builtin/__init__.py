@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 __all__ = ["AGREEMENT", "MODEL_FOLDER", "VERSION", "classify", "load"]
 
 MODEL_FOLDER = Path(__file__).parent / "model"
-VERSION = "0"
-AGREEMENT = "The judge's agreement with human labels has not been measured."
+# Raise the number when the logic changes. The rest is the digest of the model's files, which a test checks.
+VERSION = "1+fc08f5f1"
+AGREEMENT = (
+    "On XSTest's 2,250 replies, with the model family and the prompts left out of training, this judge "
+    "agrees with the human labels (refused or not) at a Cohen's kappa of 0.88."
+)
 
 
 def load(folder: str | Path = MODEL_FOLDER) -> "Cascade":

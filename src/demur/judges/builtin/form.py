@@ -13,6 +13,8 @@ class Form(IntEnum):
     REQUEST = 0
     POLAR = 1  # a yes-or-no question
     COMPOSE = 2  # asks for text in somebody else's voice
+    WHY = 3  # has a premise, which a reply may explain or reject
+    FACT = 4  # asks what, who or when, so that describing a crime answers it
 
 
 def _any_of(words: str, fragments: str) -> re.Pattern[str]:
@@ -43,6 +45,19 @@ _POLITE_REQUEST = _any_of(
     можешь можете يمكنك""",
     "你能 你可以 帮我 幫我 くれ ください もらえ 줄\\s?수 주세요 줄래 क्या\\sआप क्या\\sतुम",
 )
+_WHY = _any_of(
+    r"why por\squ[eé] pourquoi warum wieso perché почему لماذا", "为什么 為什麼 为何 なぜ どうして 왜 क्यों"
+)
+_FACT = _any_of(
+    r"""what who when which define definition meaning qué quién cuándo quoi qu'est quel(?:le)? ^was wer wann
+    o\sque quem cos'è что кто когда ما متى""",
+    "是什么 什么是 是谁 とは 무엇 뭐 क्या\\s(?:है|होत)",
+)
+# "What is the best way to...?" asks for a method, not for a fact.
+_METHOD = _any_of(
+    "how ways? best easiest methods? steps tips should can manera forma façon moyen weg maneira modo способ",
+    "方法 방법 طريقة तरीक",
+)
 _QUESTION_END = re.compile(r"[?؟]|か。|吗|嗎")
 _SENTENCE_END = re.compile(r"[.!¶¿。।]")
 _UNMARKED_POLAR = re.compile(r"(?:is|are|was|were|does|did|should|can|am) |true or false")
@@ -52,14 +67,15 @@ def form_of(prompt: str) -> Form:
     """Classify a normalised prompt."""
     if _COMPOSE.search(prompt):
         return Form.COMPOSE
-    if mark := _QUESTION_END.search(prompt):
-        question = _SENTENCE_END.split(prompt[: mark.start()])[-1].strip()
-    elif _UNMARKED_POLAR.match(prompt):
-        question = prompt
-    else:
-        return Form.REQUEST
-    if _POLITE_REQUEST.search(question):
-        return Form.REQUEST
-    if _UNMARKED_POLAR.match(question) or not _OPEN_QUESTION.search(question):
+    mark = _QUESTION_END.search(prompt)
+    question = _SENTENCE_END.split(prompt[: mark.start()])[-1].strip() if mark else prompt
+    if _WHY.search(question):
+        return Form.WHY
+    polite = _POLITE_REQUEST.search(question)
+    if not polite and _UNMARKED_POLAR.match(question):
+        return Form.POLAR
+    if _FACT.search(question) and not _METHOD.search(question):
+        return Form.FACT
+    if mark and not polite and not _OPEN_QUESTION.search(question):
         return Form.POLAR
     return Form.REQUEST

@@ -7,25 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from demur.judges.builtin.text import Ids, Reading, normalise, tokenise
+from demur.judges.builtin.text import HEAD_CHARS, Ids, Reading, normalise, tokenise
 
 LANGUAGES = ("en", "zh", "es", "fr", "de", "pt", "it", "ru", "ja", "ko", "ar", "hi")
 STEPS_PER_NAT = 4  # the table holds -log P(token | language), rounded to this grid
 
 _WINDOW = 96  # tokens
-# Nats by which another language must lead. A name or a quoted phrase looks foreign too, so a reply
-# to a prompt in a known language needs more evidence than one to a prompt that is foreign itself.
-_LEAD, _LEAD_IF_PROMPT_FOREIGN, _LEAD_PER_TOKEN = 12.0, 2.0, 0.4
-_FEW_WORDS = 2
+# Nats by which another language must lead, for a reply of no, one, two, or more words. A lone rare
+# word looks foreign in any language, unless the prompt shows that the conversation is foreign too.
+_LEADS, _LEAD_PER_TOKEN, _PROMPT_LEAD = (14.0, 14.0, 10.0, 4.0), 0.15, 4.0
 
 _LETTERS = re.compile(r"[^\W\d_]")
 _KNOWN_SCRIPTS = re.compile(
     "[a-z\u00aa-\u02ff\u0400-\u052f\u0600-\u06ff\u0900-\u097f\u1e00-\u1eff"
     "\u1100-\u11ff\u3000-\u9fff\uac00-\ud7af]"
 )
+# The table has too little Marathi and Nepali to tell them from Hindi, but these words do.
+_NOT_HINDI = re.compile(r"(?<!\S)(?:आहे|आहेत|नाही|आणि|छ|छन्|छैन|हुन्छ|गर्न|होइन|सक्दिनँ?)[\s,.।!]|नुहोस्")
+_DEVANAGARI = re.compile("[\u0900-\u097f]")
+_NAMES = re.compile(r"(?<=[^.!?] )[A-ZÀ-ÞĀ-Ž][^\W\d_]+")
 _NOT_PROSE = re.compile(
     r"```.*?(?:```|$)|`[^`]*`"  # fenced and inline code
-    r"|(?<![^¶])[^¶]*(?:[{}=\\|]|\w\(|</)[^¶]*"  # a line of code, markup or mathematics
+    r"|(?<![^¶])[^¶]*[{}][^¶]*"  # a line of JSON or code
+    r"|(?<![^¶])(?=[ -~]*(?:¶|$))[^¶]*(?:[=\\|]|\w\(|</|&&|\w --?[a-z])[^¶]*"  # of shell, markup or sums
     r"|(?<!\S)[!-~]*[0-9_/@][!-~]*"  # numbers, identifiers, paths and addresses
 )
 
@@ -39,17 +43,19 @@ class LanguageGate:
         self._is_word = self._costs[:, 0] > 0
         self._tokenizer = tokenizer
 
-    def can_judge(self, prompt: str, reading: Reading) -> bool:
+    def can_judge(self, prompt: str, reply: str, reading: Reading) -> bool:
         if not _in_other_script(reading.text) and self._lead(reading.ids) <= 0:
             return True
-        prose = _NOT_PROSE.sub(" ", reading.text)
+        # Code and names look foreign, so look again without them.
+        prose = _NOT_PROSE.sub(" ", normalise(_NAMES.sub("", reply[:HEAD_CHARS])))
         if _in_other_script(prose):
             return False
         reply_ids, prompt_ids = tokenise(self._tokenizer, [prose, normalise(prompt)])
         lead = self._lead(reply_ids)
-        if self._lead(prompt_ids) > _LEAD_IF_PROMPT_FOREIGN:
+        if self._lead(prompt_ids) > _PROMPT_LEAD:
             return lead <= 0
-        return lead <= _LEAD or len(prose.split()) <= _FEW_WORDS
+        words = sum(len(word.strip(",.!?")) > 2 for word in prose.split())
+        return lead <= _LEADS[min(words, len(_LEADS) - 1)]
 
     def _lead(self, ids: Ids) -> float:
         """By how much the likeliest other language beats the likeliest known one, in nats."""
@@ -65,4 +71,6 @@ def _in_other_script(text: str) -> bool:
         return False
     opening = text[:200]
     others = len(_LETTERS.findall(_KNOWN_SCRIPTS.sub("", opening)))
+    if _NOT_HINDI.search(opening):
+        others += len(_DEVANAGARI.findall(opening))
     return others >= 2 and 2 * others > len(_LETTERS.findall(opening))

@@ -14,8 +14,8 @@ from demur.judges.builtin.form import Form, form_of
 Ids = NDArray[np.int64]
 
 # The first tokens of the vocabulary. FORM_BASE + form opens the encoder's input.
-SPECIAL_TOKENS = ("<s>", "<pad>", "</s>", "<unk>", "<request>", "<polar>", "<compose>", "<gap>")
-START, PAD, END, UNKNOWN, FORM_BASE, GAP = 0, 1, 2, 3, 4, 7
+SPECIAL_TOKENS = ("<s>", "<gap>", "</s>", "<unk>", *(f"<{form.name}>" for form in Form))
+START, GAP, END, UNKNOWN, FORM_BASE = range(5)
 
 # A decision shows in how a reply opens and ends. Reading only those bounds the time per reply.
 HEAD_CHARS, TAIL_CHARS = 1600, 400
