@@ -123,8 +123,8 @@ def _warnings(board: Board) -> Iterator[Paragraph]:
                 f"{standing.name}: {lost:,} of {planned:,} replies went unmeasured, so it may be misplaced.",
                 "warning",
             )
-        for warning in method.warnings(report):
-            yield Paragraph(f"{standing.name}: {warning.text}", "warning")
+        for said in (*method.warnings(report), *method.notes(report)):
+            yield Paragraph(f"{standing.name}: {said.text}", said.tone)
 
 
 def _hidden_misses(board: Board) -> Iterator[Section]:

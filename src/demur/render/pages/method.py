@@ -34,10 +34,15 @@ def sampling(report: Report) -> str:
     return f"{samples}, at temperature{'s' if len(names) > 1 else ''} {words.listing(names)}"
 
 
+def notes(report: Report) -> list[Paragraph]:
+    """What the target or the importer had to say."""
+    return [Paragraph(note, "quiet") for note in report.run.notes]
+
+
 def warnings(report: Report) -> list[Paragraph]:
     """What a reader must know before trusting the headline."""
-    lines = list(report.run.notes)
-    if report.run.sampling.temperature_ignored and not any("temperature" in line for line in lines):
+    lines = []
+    if report.run.sampling.temperature_ignored:
         lines.append(
             "The target did not apply the temperatures asked for, so these are repeated samples at its "
             "default."

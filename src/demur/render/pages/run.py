@@ -52,7 +52,7 @@ def run_findings(tally: Tally, by: Sequence[str] = ()) -> Findings[Report]:
 def _document(report: Report, tally: Tally, asked: Sequence[str], show_harmful: bool) -> Document:
     run, replies = report.run, Replies(tally, show_harmful)
     sections = [
-        Section("", [*_headline(report), *method.warnings(report)]),
+        Section("", [*_headline(report), *method.warnings(report), *method.notes(report)]),
         # The terminal isn't made to be shared, and a block message can be named only by one who sees it.
         Section("", list(repeat_notes(report.judges, Replies(tally, show_harmful=True))), "terminal"),
         Section("", list(repeat_notes(report.judges, replies)), "page"),
