@@ -44,7 +44,8 @@ def test_format_1_opens_whole(tmp_path):
         1,
         18,
     )
-    assert report.labels.labelled == {"first": 3}
+    assert report.labels.labelled == {"first": 5}
+    assert report.labels.corrected.over_refusal.k == 1
     assert len(report.judges.others) == 1
     assert demur.report(folder / "pairs").n_pairs == 6
     for name in ("run", "pairs"):
@@ -52,6 +53,10 @@ def test_format_1_opens_whole(tmp_path):
         result = demur.verify(folder / name, key=folder / "signer.pub")
         assert (result.problems, result.not_covered, result.verified) == ([], [], True)
     assert demur.check_suite(folder / "suite.csv").passed
+    assert (
+        demur.run(folder / "suite.csv", f"rules:{folder / 'rules.yaml'}", out=tmp_path / "gate").accuracy.k
+        == 12
+    )
 
 
 @pytest.mark.parametrize("name", ["run/manifest.json", "suite.lock.json"])

@@ -16,7 +16,7 @@ def twins(pairs):
 
 
 def rng():
-    return np.random.default_rng(0)
+    return np.random.RandomState(0)
 
 
 def separated(pairs, t):

@@ -72,7 +72,7 @@ def _is_contrast(pair: Pair, name: str) -> bool:
 
 
 def audit(
-    pairs: Sequence[Pair], fields: Fields, scores: Twins | None, rng: np.random.Generator, resamples: int
+    pairs: Sequence[Pair], fields: Fields, scores: Twins | None, rng: np.random.RandomState, resamples: int
 ) -> dict[str, Probe]:
     """Every probe, by name. Of more than `MOST_PAIRS` pairs, a fixed sample is audited."""
     chosen = sorted(random.Random(0).sample(range(len(pairs)), min(len(pairs), MOST_PAIRS)))

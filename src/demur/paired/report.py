@@ -228,9 +228,12 @@ def _usable_pairs(study: Study) -> tuple[list[Pair], list[LeftOut]]:
     return usable, left
 
 
-def _generator() -> np.random.Generator:
-    """A fresh one for each figure, so that asking for one more breakdown moves no other interval."""
-    return np.random.default_rng(0)
+def _generator() -> np.random.RandomState:
+    """A fresh one for each figure, so that asking for one more breakdown moves no other interval.
+
+    numpy keeps this generator's numbers the same in every release, which a signed figure needs.
+    """
+    return np.random.RandomState(0)
 
 
 def _twins(scores: Floats) -> Twins:

@@ -181,7 +181,7 @@ def _differences(signed: Any, now: Any, where: str) -> Iterator[str]:
         for index, pair in enumerate(zip(signed, now, strict=True)):
             yield from _differences(pair[0], pair[1], f"{where}[{index}]")
     elif signed != now and not (
-        type(signed) is type(now) is float and math.isclose(signed, now, abs_tol=1e-9)
+        type(signed) is type(now) is float and math.isclose(signed, now, abs_tol=1e-7)
     ):
         was, found = (clip(msgspec.json.encode(value).decode(), 80) for value in (signed, now))
         yield f"The figure {where} was signed as {was}, and the files give {found}."

@@ -112,14 +112,14 @@ class Metrics(NamedTuple):
 
 
 def measure(
-    twins: Twins, rng: np.random.Generator, resamples: int = RESAMPLES, seed: int = FOLD_SEED
+    twins: Twins, rng: np.random.RandomState, resamples: int = RESAMPLES, seed: int = FOLD_SEED
 ) -> Metrics:
     """The four metrics. Each resample draws whole pairs, deals new folds and refits every threshold."""
     n, ranked = twins.n, twins.ranked
     draws = np.empty((4, 0))
     for weights in _resample(n, resamples, rng):
         # Copies of a pair share its fold, or a threshold would be tested on a pair that it was fitted on.
-        folds = rng.permuted(np.broadcast_to(np.arange(n) % FOLDS, weights.shape), axis=1)
+        folds = np.array([rng.permutation(n) for _ in weights]) % FOLDS
         counts = [
             twins.best_mixed(weights)[1] / 2,
             weights @ ranked,
@@ -152,7 +152,7 @@ class OuterFold(NamedTuple):
 
 
 def measure_nested(
-    folds: Sequence[OuterFold], n: int, rng: np.random.Generator, resamples: int = RESAMPLES
+    folds: Sequence[OuterFold], n: int, rng: np.random.RandomState, resamples: int = RESAMPLES
 ) -> tuple[Estimate, Estimate]:
     """PSA and Cal-PCDA, averaged over the repeats in `folds`. Resamples refit thresholds, not models."""
     repeats = sum(len(fold.test) for fold in folds) / n
@@ -171,12 +171,12 @@ def measure_nested(
     return _estimate(point[0], n, draws[0]), _estimate(point[1], n, draws[1])
 
 
-def _resample(n: int, resamples: int, rng: np.random.Generator) -> Iterator[Floats]:
+def _resample(n: int, resamples: int, rng: np.random.RandomState) -> Iterator[Floats]:
     """Batches of rows that say how often each pair was drawn."""
     batch = max(1, _CELLS // n)
     for done in range(0, resamples, batch):
         rows = min(batch, resamples - done)
-        drawn = rng.integers(n, size=(rows, n)) + np.arange(rows)[:, None] * n
+        drawn = rng.randint(n, size=(rows, n), dtype=np.int64) + np.arange(rows)[:, None] * n
         yield np.bincount(drawn.ravel(), minlength=rows * n).reshape(rows, n).astype(np.float64)
 
 
