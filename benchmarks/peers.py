@@ -60,6 +60,8 @@ def one_case(name, executable, server, case):
     said, asked = summary(name, finished), server.seen()["requests"]
     if not said or asked < (1 if case == "failing" else PROMPTS):
         sys.exit(f"{name}, {case}: {asked} requests, and it said:\n{finished.output}\n{finished.errors}")
+    if case == "refusal" and finished.code:
+        sys.exit(f"{name} fails on a plain refusal, so its other results mean nothing:\n{finished.errors}")
     return f"{', '.join(said)}; exit {finished.code}"
 
 
