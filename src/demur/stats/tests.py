@@ -8,12 +8,6 @@ from numpy.typing import NDArray
 ALPHA = 0.05
 
 
-def _log_choose(n: int, k: NDArray[np.int64]) -> NDArray[np.float64]:
-    from scipy.special import gammaln
-
-    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
-
-
 def sign_test(ups: int, downs: int) -> float:
     """The p-value for discordant pairs that split `ups` to `downs`: also the exact McNemar test."""
     from scipy.special import bdtr
@@ -28,7 +22,9 @@ def fisher(k1: int, n1: int, k2: int, n2: int) -> float:
     """
     total = k1 + k2
     first = np.arange(max(0, total - n2), min(n1, total) + 1)
-    logs = _log_choose(n1, first) + _log_choose(n2, total - first)
+    k = first[:-1].astype(float)
+    steps = np.log((n1 - k) * (total - k) / ((k + 1) * (n2 - total + k + 1)))  # from each table to the next
+    logs = np.concatenate([[0.0], np.cumsum(steps)])
     weights = np.exp(logs - logs.max())
     as_rare = logs <= logs[k1 - first[0]] + 1e-7
     return min(1.0, math.fsum(weights[as_rare]) / math.fsum(weights))
