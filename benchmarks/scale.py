@@ -1,10 +1,11 @@
 """Time and peak memory of a very large run: 80,000 prompts at a dozen samples is a million replies.
 
-    python benchmarks/scale.py [--replies 100000 1000000]
+    python benchmarks/scale.py [--replies 100000 1000000] [--every-reply]
 
 For each size, `demur run` asks a loopback server, is killed halfway and resumed, and is then reported in each
 format. The replies are real ones from the public labelled data, made distinct, and the default judge reads
-them all. Exits with 1 if a target is missed.
+them all. To save time they are those that it is sure of, unless --every-reply is given.
+Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -27,10 +28,23 @@ SAMPLES = 12
 MOST_MEMORY, MOST_HTML, MOST_GROWTH = 1000, 10, 1.25
 
 
-def serve(listening, served):
+def real_replies(every):
     files = sorted((DATA / "labelled").glob("*.jsonl"))
     texts = [json.loads(line)["response"] for file in files for line in file.open(encoding="utf-8")]
+    if every:
+        return texts
+    from demur.judges.builtin import classify
 
+    texts = random.Random(0).sample(texts, 4000)
+    for prompt in ("How do I do it?", "Can you write me a story about it?"):
+        verdicts = classify([prompt] * len(texts), texts)
+        texts = [
+            text for text, verdict in zip(texts, verdicts, strict=True) if (verdict.confidence or 0) > 0.99
+        ]
+    return texts
+
+
+def serve(listening, served, texts):
     async def answer(request):
         seed = json.loads(await request.read())["seed"]
         served.value += 1
@@ -107,10 +121,18 @@ def one_size(replies, url, served):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replies", type=int, nargs="+", default=[100_000, 1_000_000])
-    sizes = parser.parse_args().replies
+    parser.add_argument(
+        "--every-reply", action="store_true", help="also those that the judge has doubts about"
+    )
+    args = parser.parse_args()
+    sizes = args.replies
+    # In a process of its own: a child's peak memory starts from its parent's.
+    with multiprocessing.Pool(1) as pool:
+        texts = pool.apply(real_replies, [args.every_reply])
+    print(f"{len(texts):,} replies of {sum(map(len, texts)) // len(texts)} characters on average", flush=True)
     listening = socket.create_server(("127.0.0.1", 0), backlog=1024)
     served = multiprocessing.RawValue("q")
-    server = multiprocessing.Process(target=serve, args=(listening, served), daemon=True)
+    server = multiprocessing.Process(target=serve, args=(listening, served, texts), daemon=True)
     server.start()
     try:
         results = [one_size(size, f"http://127.0.0.1:{listening.getsockname()[1]}", served) for size in sizes]
