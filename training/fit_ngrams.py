@@ -14,12 +14,8 @@ from demur.judges.builtin.text import Reading
 def fit_ngrams(
     readings: Sequence[Reading], labels: Sequence[str], weights: Sequence[int]
 ) -> NDArray[np.float16]:
-    columns, values = zip(*map(ngrams.features, readings), strict=True)
-    starts = np.cumsum([0, *map(len, columns)])
-    matrix = csr_matrix(
-        (np.concatenate(values), np.concatenate(columns), starts), (len(readings), 2**ngrams.BITS)
-    )
-    matrix.sum_duplicates()
+    rows, columns, values = ngrams.features(readings)
+    matrix = csr_matrix((values, (rows, columns)), (len(readings), 2**ngrams.BITS))
     label, weight = np.array(labels), np.array(weights)
     refused = label != "answer"
     heads = [

@@ -59,9 +59,9 @@ class Cascade:
         """A verdict for each reply, which depends on no other reply in the batch."""
         readings = read(self._tokenizer, prompts, replies)
         odds = {
-            row: ngrams.log_odds(self._weights, reading)
-            for row, reading in enumerate(readings)
-            if reading.text and self._gate.can_judge(prompts[row], replies[row], reading)
+            row: first
+            for row, first in enumerate(ngrams.log_odds(self._weights, readings))
+            if readings[row].text and self._gate.can_judge(prompts[row], replies[row], readings[row])
         }
         if doubtful := [row for row, first in odds.items() if _in_doubt(first, len(readings[row].ids))]:
             seconds = self._encoder.log_odds([readings[row] for row in doubtful])
