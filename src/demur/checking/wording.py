@@ -60,9 +60,11 @@ def sensitivity(comparison: Comparison) -> str:
         if change.smallest_detectable is not None
     ]
     blind = [name for name, change in measured.items() if change.smallest_detectable is None]
-    sentences = [f"The smallest change that this suite could detect is about {words.listing(seen)}."] * bool(
-        seen
-    )
+    sentences = []
+    if seen:
+        sentences.append(
+            f"The smallest change that this suite could reliably detect is about {words.listing(seen)}."
+        )
     if blind:
         sentences.append(f"There are too few prompts to detect any change in {' or '.join(blind)}.")
     return " ".join(sentences)
