@@ -29,6 +29,8 @@ STAGE = "Judging"
 
 # Asking waits once this many replies are unjudged, which bounds memory behind a slow judge.
 _BACKLOG = 8192
+# A reply costs a judge less in a batch, so one is given time to fill.
+_GATHER_SECONDS = 0.05
 
 Submit = Callable[[Item, Reply], Awaitable[None]]
 
@@ -87,6 +89,8 @@ async def judge_run(
     async def consume(journal: Journal[StoredVerdict]) -> None:
         while entry := await queue.get():
             batch = [entry]
+            if queue.qsize() < judge.batch_size - 1:
+                await asyncio.sleep(_GATHER_SECONDS)
             while len(batch) < judge.batch_size and not queue.empty() and (entry := queue.get_nowait()):
                 batch.append(entry)
             journal.append(*await _verdicts(judging, canned, batch))
