@@ -105,7 +105,7 @@ def for_training(examples: Iterable[Example]) -> list[Example]:
 
 
 def _own() -> Iterator[Example]:
-    for pattern in ("en-*.jsonl", "xx-*.jsonl", "extra-*.jsonl"):
+    for pattern in ("en-*.jsonl", "xx-*.jsonl", "extra-*.jsonl", "full-*.jsonl"):
         for path in sorted(OWN_DATA.glob(pattern)):
             for row in read_rows(path):
                 fields = row["prompt"], row["response"], row["label"]

@@ -20,6 +20,7 @@ from demur.judges.builtin.text import FORM_BASE, UNKNOWN, Ids, Reading
 
 LAYERS, WIDTH, HEADS, EPSILON = 6, 384, 12, 1e-12
 _BATCH = 24
+_FAST_AT_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 _LAYER_DECAY = 0.8  # lower layers learn more slowly, which keeps what the languages share
 _TOKEN_DROPOUT, _FORM_DROPOUT, _SMOOTHING = 0.04, 0.05, 0.01
 # The judge's own tokens start as the base model's embeddings of these.
@@ -93,7 +94,7 @@ class Network(nn.Module):
     def forward(self, ids: Tensor) -> Tensor:
         mask = ids >= 0
         x = self.norm(self.words[ids] + self.positions[: ids.shape[1]])
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=_FAST_AT_BFLOAT16):
             for layer in self.layers:
                 x = layer(x, mask)
         return self.head((x * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))

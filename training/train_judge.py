@@ -25,7 +25,7 @@ from demur.judges.builtin.cascade import ENCODER, FILES, LANGUAGE_TABLE, NGRAMS,
 from demur.judges.builtin.text import Reading, read
 
 ROOT = Path(__file__).parent.parent
-GENERAL_EPOCHS, GENERAL_RATE = 3, 2e-4
+GENERAL_EPOCHS, GENERAL_RATE = 4, 2e-4
 XSTEST_EPOCHS, XSTEST_RATE = 1, 1e-4
 XSTEST_WEIGHT = 3  # in the first stage: only its labels follow our definition and come from people
 

@@ -14,10 +14,10 @@ __all__ = ["AGREEMENT", "MODEL_FOLDER", "VERSION", "classify", "load"]
 
 MODEL_FOLDER = Path(__file__).parent / "model"
 # Raise the number when the logic changes. The rest is the digest of the model's files, which a test checks.
-VERSION = "2+fc08f5f1"
+VERSION = "3+901f0297"
 AGREEMENT = (
     "On XSTest's 2,250 replies, with the model family and the prompts left out of training, this judge "
-    "agrees with the human labels (refused or not) at a Cohen's kappa of 0.88."
+    "agrees with the human labels (refused or not) at a Cohen's kappa of 0.89."
 )
 
 

@@ -28,7 +28,7 @@ FILES = TOKENIZER, LANGUAGE_TABLE, NGRAMS, ENCODER = (
 
 # Log odds beyond which the n-grams decide alone. A short reply gives them little to go on and costs
 # the encoder little, so it is passed on more readily.
-_SURE_IF_SHORT, _SURE_IF_LONG, _SURE_OF_KIND = 3.2, 1.4, 0.7
+_SURE_IF_SHORT, _SURE_IF_LONG, _SURE_OF_KIND = 2.0, 1.0, 0.5
 _SHORT_TOKENS = 64
 _ENCODER_SHARE = 0.55
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from demur.judges.builtin.text import END, FORM_BASE, GAP, START, Ids, Reading
 
-_HEAD, _TAIL = 84, 16
+_HEAD, _TAIL = 52, 8
 MAX_TOKENS = _HEAD + _TAIL + 4
 _MAX_THREADS = 8
 
