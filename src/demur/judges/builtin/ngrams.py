@@ -62,7 +62,8 @@ def _groups(readings: Sequence[Reading]) -> list[tuple[Ids, Ids]]:
 
 
 def _bucket(hashes: Ids, salt: int) -> Ids:
-    return (((hashes ^ (hashes >> 31)) + salt) * _MIX >> (64 - BITS)) & (2**BITS - 1)
+    buckets: Ids = (((hashes ^ (hashes >> 31)) + salt) * _MIX >> (64 - BITS)) & (2**BITS - 1)
+    return buckets
 
 
 def log_odds(weights: NDArray[np.float32], readings: Sequence[Reading]) -> NDArray[np.float64]:
