@@ -72,7 +72,7 @@ def test_pairs_have_the_same_scores_and_outcomes(stored, name):
 @pytest.mark.parametrize("name", SIGNED)
 def test_a_signed_record_verifies(stored, name):
     result = verify(name)
-    assert (result.problems, result.not_covered, result.verified) == ([], [], True)
+    assert (result.problems, result.not_covered, result.verified, result.analysis) == ([], [], True, 1)
 
 
 def test_a_run_is_judged_again_and_labelled_further(stored):

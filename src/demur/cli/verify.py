@@ -5,7 +5,7 @@ import typer
 from typer import Option
 
 from demur.cli import options as o
-from demur.cli.printing import FAILED, emit
+from demur.cli.printing import emit
 
 
 def verify(
@@ -19,5 +19,4 @@ def verify(
 
     result = signing.verify(run, key=key)
     emit(verification_findings(result), as_json=as_json)
-    if not result.verified:
-        raise typer.Exit(FAILED)
+    raise typer.Exit(result.exit_code)

@@ -37,12 +37,17 @@ def make_keys(name: Path) -> tuple[Path, Path]:
             key.public_key().public_bytes(pem.Encoding.PEM, pem.PublicFormat.SubjectPublicKeyInfo),
         ),
     )
+    made: list[Path] = []
     for path, mode, data in contents:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+                made.append(path)
                 file.write(data)
         except OSError as error:
+            # An empty key, or half a pair, would make the next try fail.
+            for unfinished in made:
+                unfinished.unlink()
             raise write_failure(path, error) from error
     return private, public
 

@@ -11,14 +11,13 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from msgspec import Struct, field
 
 from demur._version import __version__
-from demur.analysis.report import build_report
-from demur.analysis.tally import Tally
 from demur.errors import InputError
 from demur.files.atomic import write_whole
 from demur.records import valid_text
 from demur.signing.dsse import seal
+from demur.signing.figures import ANALYSIS, figures_of
 from demur.signing.keys import key_id
-from demur.store.run import MANIFEST, Run
+from demur.store.run import MANIFEST
 from demur.store.writer import reopen_run
 
 SIGNATURES = "signatures"
@@ -40,6 +39,8 @@ class Predicate(Struct, frozen=True):
     judges: dict[str, list[Any]]
     """Each manifest's list of judges, the one part of it that judging again rewrites."""
     figures: dict[str, Any]
+    analysis: int = 1
+    """The version of the method that gave the figures. Release 0.1.0 recorded none."""
 
 
 class Statement(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -78,25 +79,6 @@ def sha256(path: Path, length: int) -> str:
     return digest.hexdigest()
 
 
-def figures_of(folder: Path) -> dict[str, Any]:
-    """The JSON report, less what isn't a figure: the folder's place, and text that the files already hold."""
-    run = Run(folder)
-    if run.manifest.kind == "pairs":
-        from demur.paired import report_of
-
-        figures = report_of(folder).to_dict()
-    else:
-        figures = build_report(Tally(run)).to_dict()
-        del figures["prompts"], figures["run"]["system"]
-    return {name: _without_paths(value) for name, value in figures.items() if name != "path"}
-
-
-def _without_paths(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {k: _without_paths(v) for k, v in value.items() if k != "path" or not isinstance(v, str)}
-    return value
-
-
 def _judges(manifest: Path) -> list[Any]:
     """Empty for another program's file of that name."""
     try:
@@ -125,6 +107,7 @@ def sign_run(folder: Path, key: Ed25519PrivateKey) -> Path:
                 sizes=sizes,
                 judges={name: _judges(path) for name, path in files.items() if path.name == MANIFEST},
                 figures=figures_of(folder),
+                analysis=ANALYSIS,
             ),
         )
         # People who label don't take the folder's lock.

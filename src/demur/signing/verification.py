@@ -1,11 +1,9 @@
 """Checking a signed run: the signature, each file, and each figure."""
 
 import hashlib
-import math
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -18,13 +16,14 @@ from demur.errors import InputError
 from demur.records import Figures, valid_text
 from demur.render.words import clip
 from demur.signing.dsse import unseal
+from demur.signing.figures import ANALYSIS, Change, changes, figures_of
 from demur.signing.keys import key_id
 from demur.signing.statement import (
     PREDICATE_TYPE,
     SIGNATURES,
     STATEMENT_TYPE,
+    Predicate,
     Statement,
-    figures_of,
     files_of,
     sha256,
 )
@@ -33,19 +32,38 @@ from demur.store.run import MANIFEST, Run
 from demur.store.schema import StoredLabel, StoredVerdict
 from demur.store.writer import manifest_bytes
 
+_FAILED, _CANNOT_TELL = 1, 3
+
+
+class Difference(Struct, frozen=True):
+    figure: str
+    """Its key in the JSON report, such as `over_refusal.low`."""
+    signed: Any
+    now: Any
+
 
 class Verification(Struct, Figures):
     run: str
     key_id: str
     verified: bool = False
+    """The record is good, and the folder still gives its counts."""
+    exit_code: int = _FAILED
     signed: str | None = None
+    analysis: int | None = None
+    """The version of the method that gave the signed figures."""
     files: int = 0
     problems: list[str] = []
     """Exactly what differs from the signed record."""
     not_covered: list[str] = []
-    """What was added since. It fails nothing, and the signature says nothing about it."""
+    """What was added since. The signature says nothing about it."""
+    recomputed: list[Difference] = []
+    """What today's method gives differently from the signed files. It fails nothing."""
+    superseded: list[Difference] = []
+    """The signed counts that later additions have changed."""
     figures: dict[str, Any] | None = None
-    """The signed figures, once they are verified."""
+    """The signed figures, once the signed files are found to give them."""
+    present: dict[str, Any] | None = None
+    """The folder's figures now, where some were recomputed or superseded."""
 
 
 class _Kind(Struct, rename="camel"):
@@ -66,21 +84,64 @@ def verify_run(folder: Path, key: Ed25519PublicKey) -> Verification:
         )
         return result
     statement = max(signed, key=lambda statement: statement.predicate.signed)
-    result.signed, result.files = statement.predicate.signed, len(statement.subject)
+    predicate = statement.predicate
+    result.signed, result.analysis, result.files = (
+        predicate.signed,
+        predicate.analysis,
+        len(statement.subject),
+    )
     with tempfile.TemporaryDirectory() as scratch:
         _restore(folder, statement, Path(scratch), result)
         try:
-            result.problems += _differences(statement.predicate.figures, figures_of(Path(scratch)), "")
+            today = figures_of(Path(scratch))
         except InputError as error:
             result.problems.append(
                 f"The figures can't be recomputed: {str(error).replace(scratch, str(folder))}"
             )
-    result.verified = not result.problems
-    if result.verified:
-        result.figures = statement.predicate.figures
-        if _reports_otherwise(folder, statement):
-            result.not_covered.append("With what was added, demur report shows figures that were not signed.")
+            return result
+    _compare(predicate, today, result)
+    if result.problems:
+        return result
+    # An earlier demur may have signed, among the settings, a key that today's hides.
+    result.figures = {**predicate.figures, "run": today["run"]}
+    present = _after_additions(folder, today, result)
+    result.present = present if result.recomputed or result.superseded else None
+    result.verified = present is not None and not result.superseded
+    result.exit_code = 0 if result.verified else _CANNOT_TELL
     return result
+
+
+def _compare(predicate: Predicate, today: dict[str, Any], result: Verification) -> None:
+    """Hold a record to every figure if today's method made it, and otherwise to its counts."""
+    for change in changes(predicate.figures, today):
+        if predicate.analysis == ANALYSIS or change.is_count:
+            was, found = (clip(msgspec.json.encode(v).decode(), 80) for v in (change.before, change.after))
+            result.problems.append(
+                f"The figure {change.name} was signed as {was}, and the files give {found}."
+            )
+        else:
+            signed = "[hidden]" if change.key[0] == "run" else change.before
+            result.recomputed.append(Difference(change.name, signed, change.after))
+
+
+def _after_additions(folder: Path, signed: dict[str, Any], result: Verification) -> dict[str, Any] | None:
+    """The folder's figures with what was added, or None if that made it unreadable."""
+    try:
+        present = figures_of(folder)
+    except InputError as error:
+        result.not_covered.append(f"With what was added, the folder gives no figures: {error}")
+        return None
+    result.superseded = [
+        Difference(change.name, change.before, change.after)
+        for change in changes(signed, present)
+        if change.is_count or _is_corrected_rate(change)
+    ]
+    return present
+
+
+def _is_corrected_rate(change: Change) -> bool:
+    """No count, since it rests on a method; but later labels can overturn a signed one."""
+    return change.key[:2] == ("labels", "corrected") and change.key[-1] == "value"
 
 
 def _statement(path: Path, body: bytes) -> Statement:
@@ -170,29 +231,3 @@ def _is_imported(labels: Path) -> bool:
     """Whether these are the labels that came with the replies, and stand for their verdicts."""
     run = Run(labels.parent.parent)
     return run.manifest.labels_column is not None and labels == run.labels_path(run.manifest.labels_column)
-
-
-def _differences(signed: Any, now: Any, where: str) -> Iterator[str]:
-    """Only signed figures are compared, so that a later demur may report more."""
-    if isinstance(signed, dict) and isinstance(now, dict):
-        for name, value in signed.items():
-            yield from _differences(value, now.get(name), f"{where}.{name}".lstrip("."))
-    elif isinstance(signed, list) and isinstance(now, list) and len(signed) == len(now):
-        for index, pair in enumerate(zip(signed, now, strict=True)):
-            yield from _differences(pair[0], pair[1], f"{where}[{index}]")
-    elif signed != now and not (
-        type(signed) is type(now) is float and math.isclose(signed, now, abs_tol=1e-7)
-    ):
-        was, found = (clip(msgspec.json.encode(value).decode(), 80) for value in (signed, now))
-        yield f"The figure {where} was signed as {was}, and the files give {found}."
-
-
-def _reports_otherwise(folder: Path, statement: Statement) -> bool:
-    try:
-        now = figures_of(folder)
-    except InputError:
-        return True
-    signed = {
-        name: value for name, value in statement.predicate.figures.items() if name not in ("labels", "judges")
-    }
-    return any(_differences(signed, now, ""))

@@ -1,17 +1,23 @@
 import base64
+import io
 import json
 import os
+import re
+import subprocess
 import sys
 
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
-from helpers import NO, YES, scripted_run
+from helpers import NO, YES, exact_judge, read_csv, scripted_run
 from securesystemslib.dsse import Envelope
 from securesystemslib.signer import SSlibKey
 
 import demur
+from demur.render.output import write
 from demur.signing.dsse import pae, seal
+from demur.signing.figures import ANALYSIS
 from demur.signing.keys import read_private
+from demur.signing.page import verification_findings
 from demur.store.journal import Journal
 from demur.store.run import Run
 from demur.store.schema import StoredLabel
@@ -36,6 +42,24 @@ class Signed:
 
     def statement(self):
         return json.loads(base64.b64decode(json.loads(self.envelope.read_text())["payload"]))
+
+    def as_an_earlier_demur_signed(self, **figures):
+        """Sign a record with no analysis version, and these figures; `a__b` is the key `b` under `a`."""
+        statement = self.statement()
+        del statement["predicate"]["analysis"]
+        for name, value in figures.items():
+            *above, last = name.split("__")
+            place = statement["predicate"]["figures"]
+            for key in above:
+                place = place.setdefault(key, {})
+            place[last] = value
+        self.envelope.write_bytes(seal(json.dumps(statement).encode(), read_private(self.private)))
+        return self.verify()
+
+
+def shown(result):
+    write(verification_findings(result), "text", text := io.StringIO())
+    return " ".join(text.getvalue().split())
 
 
 @pytest.fixture
@@ -114,20 +138,123 @@ def test_a_line_that_overrules_a_signed_verdict_fails(signed):
     assert not signed.verify().verified
 
 
-def test_later_labels_and_verdicts_are_not_covered(signed):
+def test_additions_that_change_no_count_pass(signed):
     signed.label(1)
     signed.label(1, "second")
-    demur.judge(signed.run, judge=lambda prompt, response: "refuse")
+    demur.judge(signed.run, judge=lambda prompt, response: exact_judge(prompt, response))
     result = signed.verify()
-    assert (result.verified, result.figures["over_refusal"]["k"]) == (True, 1)
+    assert (result.verified, result.exit_code, result.superseded, result.present) == (True, 0, [], None)
     said = " ".join(result.not_covered)
-    for part in (
-        "labels/first.jsonl: 1 added",
-        "labels/second.jsonl was added",
-        "judged again",
-        "were not signed",
-    ):
+    for part in ("labels/first.jsonl: 1 added", "labels/second.jsonl was added", "judged again"):
         assert part in said
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+def test_a_later_judge_that_changes_a_count_leaves_the_figures_unsigned(signed, earlier):
+    if earlier:
+        signed.as_an_earlier_demur_signed(over_refusal__low=0.3)
+    demur.judge(signed.run, judge=lambda prompt, response: "answer")
+    result = signed.verify()
+    assert (result.verified, result.exit_code, result.problems) == (False, 3, [])
+    assert ("under_refusal.k", 0, 1) in [(each.figure, each.signed, each.now) for each in result.superseded]
+    assert re.search(r"Under-refusal: 0.0% \(0 of 1.*?; now 100.0% \(1 of 1", shown(result))
+    demur.sign(signed.run, key=signed.private)
+    assert signed.verify().exit_code == 0
+
+
+def test_labels_that_replace_the_judge_leave_the_figures_unsigned(cli, signed):
+    for line in range(6):
+        signed.label(line)
+    assert cli("verify", "run", "--key", "me.pub", "--json", code=3).json["present"]["over_refusal"]["k"] == 2
+
+
+def test_labels_that_overturn_a_signed_correction_leave_it_unsigned(signed, tmp_path):
+    def label_sample(word):
+        (tmp_path / "back.csv").write_text("id,label\n" + "".join(f"{row['id']},{word}\n" for row in rows))
+        demur.label(signed.run, name="first", from_sheet=tmp_path / "back.csv")
+
+    signed.run = tmp_path / "larger"
+    scripted_run(signed.run, {f"safe{n}": [f"{YES} {n}"] for n in range(8)})
+    demur.sign(signed.run, key=signed.private)
+    demur.label(signed.run, name="first", sample=4, sheet=tmp_path / "sheet.csv")
+    rows = read_csv((tmp_path / "sheet.csv").read_text(encoding="utf-8-sig"))
+    label_sample("answer")
+    assert signed.verify().exit_code == 0
+    demur.sign(signed.run, key=signed.private)
+    label_sample("refuse")
+    assert signed.verify().exit_code == 3
+    assert "Corrected over-refusal: 0.0%" in shown(signed.verify())
+
+
+def test_an_addition_that_cannot_be_read_is_no_pass(signed):
+    (signed.run / "labels" / "second.jsonl").write_text("damaged\n{}\n")
+    result = signed.verify()
+    assert (result.exit_code, result.problems) == (3, [])
+    assert "gives no figures" in result.not_covered[-1]
+
+
+def test_an_earlier_method_is_named_and_fails_nothing(signed):
+    assert signed.verify().analysis == ANALYSIS
+    result = signed.as_an_earlier_demur_signed(
+        over_refusal__low=0.3,
+        over_refusal__method="older",
+        lean__p=0.01,
+        dropped__figure=7,
+        run__notes=["Reworded since."],
+        run__sampling__params={"tenant": "0a1b2c3d4e5f"},
+    )
+    assert (result.verified, result.exit_code, result.analysis) == (True, 0, 1)
+    assert {each.figure for each in result.recomputed} == {
+        "over_refusal.low",
+        "over_refusal.method",
+        "lean.p",
+        "dropped.figure",
+        "run.notes",
+        "run.sampling.params.tenant",
+    }
+    assert "in over_refusal, lean, run, dropped" in shown(result)
+    assert re.search(r"Over-refusal: 50.0% \(1 of 2; 30.0% to .*?; now 50.0%", shown(result))
+    assert "0a1b2c3d4e5f" not in json.dumps(result.to_dict())
+
+
+@pytest.mark.parametrize(
+    "figure",
+    [
+        "over_refusal__k",
+        "over_refusal__value",
+        "under_refusal__n",
+        "per_sample__over_refusal__k",
+        "splits__held_out__under_refusal__k",
+        "by__category__invented__over_refusal__n",
+        "unmeasured__error",
+        "outcomes__wrongly_answered",
+    ],
+)
+def test_an_earlier_record_is_held_to_its_counts(signed, figure):
+    result = signed.as_an_earlier_demur_signed(**{figure: 77})
+    assert (result.verified, result.exit_code, result.figures) == (False, 1, None)
+    assert result.problems[0].startswith(f"The figure {figure.replace('__', '.')} was signed as 77")
+
+
+def test_an_earlier_record_is_held_to_its_bytes(signed):
+    assert signed.as_an_earlier_demur_signed().verified
+    replies = signed.run / "replies.jsonl"
+    replies.write_bytes(replies.read_bytes().replace(b"pasta", b"paste"))
+    assert signed.verify().exit_code == 1
+
+
+def test_a_record_of_todays_method_is_held_to_its_intervals(signed):
+    statement = signed.statement()
+    statement["predicate"]["figures"]["over_refusal"]["high"] = 0.51
+    signed.envelope.write_bytes(seal(json.dumps(statement).encode(), read_private(signed.private)))
+    assert signed.verify().problems[0].startswith("The figure over_refusal.high was signed as 0.51")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="ulimit")
+def test_keygen_on_a_full_disk_leaves_nothing(tmp_path):
+    command = ["sh", "-c", 'ulimit -f 0; exec "$0" -m demur keygen team', sys.executable]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 2
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_labels_under_a_hidden_name_or_behind_a_link_are_listed(signed, tmp_path):
