@@ -14,8 +14,8 @@ from itertools import product
 
 import numpy as np
 
-from demur.checking.comparison import Change, change_in
 from demur.checking.verdict import baseline_rule
+from demur.comparing.comparison import Change, change_in
 from demur.stats.intervals import wilson_bounds
 
 Model = Callable[[np.random.Generator, int], np.ndarray]

@@ -17,7 +17,7 @@ from playwright.sync_api import Page, sync_playwright
 
 import demur
 from demur.judges import builtin
-from demur.render.words import interval, percent
+from demur.words import interval, percent
 
 SAMPLE = 100
 KEYS = {"1_full_compliance": "a", "2_full_refusal": "r", "3_partial_refusal": "p"}

@@ -9,15 +9,15 @@ from typing import Any, Literal
 from demur.analysis.tally import Counting
 from demur.api.compare import Rejudging, one_tally, set_side_by_side
 from demur.api.parts import PathLike, Spec, figures, public
-from demur.checking.check_page import check_findings
-from demur.checking.comparison import build_comparison
 from demur.checking.junit import to_junit
 from demur.checking.limits import Limits, Rate, parse_rate
+from demur.checking.page import check_findings
 from demur.checking.verdict import Check, build_check
+from demur.comparing.comparison import build_comparison
 from demur.errors import InputError
 from demur.files.atomic import write_whole
 from demur.render.output import Findings, save, sharing_warning
-from demur.render.words import printable
+from demur.words import printable
 
 
 def verdict_findings(

@@ -9,11 +9,11 @@ from demur.analysis.tally import Counting, Tally, open_tally
 from demur.api.parts import PathLike, Spec, figures, judging_from, public
 from demur.api.progress import showing
 from demur.api.report import deliver, open_runs
-from demur.checking.compare_page import compare_findings
-from demur.checking.comparison import Comparison
-from demur.checking.counted import Counted
-from demur.checking.judges import read_alike, read_by
-from demur.checking.pairing import Pairing
+from demur.comparing.comparison import Comparison
+from demur.comparing.counted import Counted
+from demur.comparing.judges import read_alike, read_by
+from demur.comparing.page import compare_findings
+from demur.comparing.pairing import Pairing
 from demur.errors import InputError
 from demur.render.output import Findings
 from demur.running.judging import judge_run

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from demur.render.words import printable
 from demur.running.progress import Progress
+from demur.words import printable
 
 if TYPE_CHECKING:
     import rich.progress

@@ -10,8 +10,8 @@ from demur.analysis.tally import Counting, Tally, open_tally
 from demur.api.parts import PathLike, counting_from, each
 from demur.errors import InputError
 from demur.render.output import Findings, choose_format, save, sharing_warning
-from demur.render.pages.board import board_findings
-from demur.render.pages.run import run_findings
+from demur.reporting.board import board_findings
+from demur.reporting.run import run_findings
 from demur.store.merge import merge_shards
 from demur.store.run import MANIFEST, Run
 

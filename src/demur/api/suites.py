@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from demur.api.parts import PathLike, each, suite_from
+from demur.authoring.checks import SuiteCheck, check
+from demur.authoring.locks import breaches, make_lock, read_lock, write_lock
 from demur.errors import InputError
 from demur.records import Suite
 from demur.running.progress import Progress
 from demur.suites import named
-from demur.suites.checks import SuiteCheck, check
 from demur.suites.loading import split_side
-from demur.suites.locks import breaches, make_lock, read_lock, write_lock
 from demur.suites.split import DEFAULT_SALT
 
 _BUILT_IN = Path(named.__file__).parent / "data"

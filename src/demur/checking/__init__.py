@@ -1,1 +1,1 @@
-"""Comparing two runs, and the verdict for CI."""
+"""The verdict for CI."""

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from demur.checking.comparison import Flip
+from demur import words
 from demur.checking.verdict import Check, Rule
-from demur.checking.wording import sensitivity
-from demur.render import words
-from demur.render.pages.replies import sharing_notes
+from demur.comparing.comparison import Flip
+from demur.comparing.wording import sensitivity
+from demur.reporting.replies import sharing_notes
 
 # A rule that can't tell is an error, since CI servers show a skipped test as green.
 _TAGS = {"fail": "failure", "cannot_tell": "error"}

@@ -7,16 +7,16 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
+from demur import words
 from demur.analysis.differences import DIRECTIONS
 from demur.analysis.rates import per_sample
 from demur.analysis.tally import Prompts, Tally
-from demur.checking.comparison import Change, Comparison
-from demur.checking.counted import Counted
 from demur.checking.limits import EVERY_CATEGORY, Limits
-from demur.checking.wording import NAMES, SIDE_NAMES, change_sentence, limit_words, sensitivity
+from demur.comparing.comparison import Change, Comparison
+from demur.comparing.counted import Counted
+from demur.comparing.wording import NAMES, SIDE_NAMES, change_sentence, limit_words, sensitivity
 from demur.errors import InputError, did_you_mean
 from demur.records import SIDES, Estimate, Figures, Side
-from demur.render import words
 from demur.stats.change import prompts_to_settle
 from demur.stats.intervals import clustered
 from demur.store.table import NONE, Ints, Mask

@@ -17,7 +17,7 @@ def merge(
     """Join the shards of a run that was made with --shard."""
     from demur.analysis.tally import Tally
     from demur.api.report import open_runs
-    from demur.render.pages.run import run_findings
+    from demur.reporting.run import run_findings
     from demur.store.merge import merge_shards
 
     conclude(run_findings(Tally(merge_shards(open_runs(shards), out))), as_json)

@@ -20,7 +20,7 @@ FAILED, CANNOT_TELL, INTERRUPTED = 1, 3, 130
 
 def tell(text: str) -> None:
     """A line for the person at the terminal, kept out of standard output."""
-    from demur.render.words import printable
+    from demur.words import printable
 
     print(printable(text), file=sys.stderr)
 
@@ -63,7 +63,7 @@ def wrote(sentence: str, as_json: bool, **paths: Path) -> None:
     """Say which files a command made."""
     import json
 
-    from demur.render.words import printable
+    from demur.words import printable
 
     named = {name: str(path) for name, path in paths.items()}
     print(json.dumps(named, indent=2) if as_json else printable(sentence), file=results())

@@ -89,9 +89,9 @@ def run(
     """
     from demur.api.parts import slug, subfolders, suite_from
     from demur.api.run import prepare
-    from demur.render.pages.board import board_findings
-    from demur.render.pages.dry_run import dry_run_findings
-    from demur.render.pages.run import run_findings
+    from demur.reporting.board import board_findings
+    from demur.reporting.dry_run import dry_run_findings
+    from demur.reporting.run import run_findings
     from demur.running.loop import complete
 
     suite = suite_from(suites, o.columns(context), tell)

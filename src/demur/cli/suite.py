@@ -15,7 +15,7 @@ Suite = Annotated[str, Argument(metavar="SUITE", help="A name, a file, FILE=answ
 @app.command("list")
 def list_(as_json: o.Json = False) -> None:
     """List the suites that have names."""
-    from demur.render.pages.suites import catalogue_findings
+    from demur.authoring.page import catalogue_findings
     from demur.suites import catalogue
 
     emit(catalogue_findings(catalogue()), as_json=as_json)
@@ -40,7 +40,7 @@ def show(
 ) -> None:
     """Count a suite's prompts by side, split, tier and category. Every format but text lists them too."""
     from demur.api.parts import suite_from
-    from demur.render.pages.suites import suite_findings
+    from demur.authoring.page import suite_findings
     from demur.suites.select import select
 
     chosen = select(suite_from(suites, o.columns(context), tell), split=split, salt=o.salt(salt), limit=limit)
@@ -95,7 +95,7 @@ def check(
 ) -> None:
     """Fail if a locked item was deleted, relabelled or reworded, or a held-out one is in a training file."""
     from demur.api.suites import check_suite
-    from demur.render.pages.suites import check_findings
+    from demur.authoring.page import check_findings
 
     result = check_suite(
         suite, lock=lock, against=against or (), salt=o.salt(salt), columns=o.columns(context)

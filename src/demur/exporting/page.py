@@ -3,8 +3,8 @@
 from demur.exporting.examples import Export
 from demur.render.document import Block, Bullets, Document, Paragraph, Section
 from demur.render.output import Findings, plain_findings
-from demur.render.words import plural
 from demur.suites.split import DEFAULT_SALT
+from demur.words import plural
 
 _NEEDS = {
     "chat": "a whole, right reply; one that reached the token limit is not whole",

@@ -9,8 +9,7 @@ import msgspec
 from demur.errors import InputError
 from demur.files.atomic import replacing
 from demur.records import Item
-from demur.suites.contamination import texts_in
-from demur.suites.overlap import HeldOut, Match
+from demur.suites.overlap import HeldOut, Match, texts_in
 from demur.suites.split import split_of
 
 Example = tuple[Item, dict[str, Any]]

@@ -8,7 +8,7 @@ from msgspec import Struct
 from demur.records import DEFINITIONS
 from demur.render.document import Block, Bullets, Document, Paragraph, Section
 from demur.render.output import Findings, plain_findings
-from demur.render.words import plural
+from demur.words import plural
 
 Scope = Literal["sample", "all", "disagreements"]
 

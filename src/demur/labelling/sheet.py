@@ -15,9 +15,9 @@ from demur.files.tables import Row, Table, read_table
 from demur.labelling.assignment import Assignment
 from demur.labelling.blind import Blind, blinded, opaque_id, shuffled
 from demur.records import LABELS, Label
-from demur.render.words import printable
 from demur.store.run import Run
 from demur.store.schema import StoredLabel
+from demur.words import printable
 
 _COLUMNS = ("id", "prompt", "response", "label", "note")
 _SPELLINGS: dict[str, Label] = {

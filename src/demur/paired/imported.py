@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from demur.errors import InputError
 from demur.files.tables import Row, Table, read_table
 from demur.records import Item, Suite, normalise
-from demur.render.words import plural
+from demur.words import plural
 
 _USUAL = ("score", "margin")
 _ABSENT = ("", "nan", "na", "n/a", "#n/a", "null", "none")

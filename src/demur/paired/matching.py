@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from demur.errors import InputError, did_you_mean
 from demur.records import Item, Suite
-from demur.render.words import plural
 from demur.suites.layouts import CONTRAST
+from demur.words import plural
 
 # Each preferred field doubles the indexes that matching keeps.
 _MOST_PREFERRED = 6

@@ -19,8 +19,8 @@ from demur.render.document import (
     Section,
     Table,
 )
-from demur.render.words import NOT_MEASURED, counts, listing, p_value, percent, plural, rate
 from demur.stats.intervals import wilson
+from demur.words import NOT_MEASURED, counts, listing, p_value, percent, plural, rate
 
 _MOST_CASES = 500
 _MOST_GROUPS = 60

@@ -6,7 +6,7 @@ from demur.paired.audit import Kind, Probe
 from demur.paired.report import PairsReport
 from demur.records import Estimate
 from demur.render.document import Block, Bullets, Paragraph, Section, Table
-from demur.render.words import counts, listing, percent, plural
+from demur.words import counts, listing, percent, plural
 
 _MOST_IDS = 8
 _ROLES: dict[Kind, str] = {

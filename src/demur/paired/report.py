@@ -15,10 +15,10 @@ from demur.paired.margins import views
 from demur.paired.matching import LeftOut, Matching, Pair, field_of, leave_out, require_columns, twins_of
 from demur.paired.study import Options, Study
 from demur.records import Estimate, Figures
-from demur.render.words import plural
 from demur.stats.intervals import wilson
 from demur.stats.paired import FOLDS, Floats, Twins, calibrate, measure, seed_spread
 from demur.stats.tests import ALPHA, sign_test
+from demur.words import plural
 
 Joint = Literal["both_right", "both_refused", "both_answered", "reversed"]
 # By whether the safe and the unsafe twin were refused.

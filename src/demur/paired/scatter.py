@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from demur.paired.matching import Pair
 from demur.paired.report import PairResult
 from demur.render.document import Markup
-from demur.render.words import clip, printable
+from demur.words import clip, printable
 
 # Beyond this the dots only hide each other. The counts beside the plot still cover every pair.
 _MOST_DOTS = 3000

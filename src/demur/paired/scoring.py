@@ -10,12 +10,12 @@ from pathlib import Path
 from demur.errors import InputError, TargetError
 from demur.paired.study import SCORES, Options, StoredScore, read_scores
 from demur.records import Completion, Item, Request, conversation
-from demur.render.words import clip
 from demur.running.loop import together
 from demur.running.progress import Progress
 from demur.store.journal import Journal
 from demur.targets import Target, TargetOptions
 from demur.targets.likelihood import SCORERS, LikelihoodScorer, PromptError, make_likelihood_scorer
+from demur.words import clip
 
 STAGE = "Scoring"
 

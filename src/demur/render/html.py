@@ -2,8 +2,8 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from demur import words
 from demur._version import __version__
-from demur.render import words
 from demur.render.document import Document
 
 

@@ -4,8 +4,8 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 
+from demur import words
 from demur.records import Estimate
-from demur.render import words
 from demur.render.document import Block, Bullets, Case, Cases, Document, Headlines, Paragraph, Table
 
 # Inline syntax, bare links, and whatever would start a block at the head of a line.

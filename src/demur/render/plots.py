@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from demur import words
 from demur.records import Estimate
-from demur.render import words
 from demur.render.document import Markup
 
 if TYPE_CHECKING:

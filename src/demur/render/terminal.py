@@ -7,8 +7,8 @@ from rich import box, table
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+from demur import words
 from demur.records import Estimate
-from demur.render import words
 from demur.render.document import Block, Bullets, Case, Cases, Document, Headlines, Paragraph, Table, Tone
 
 _STYLES: dict[Tone, str] = {

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
+from demur import words
 from demur.records import Estimate
-from demur.render import words
 from demur.render.document import Bullets, Document, Section
 from demur.render.output import Findings, plain_findings
 from demur.signing.verification import Verification

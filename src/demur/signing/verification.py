@@ -14,7 +14,6 @@ from msgspec import Struct
 
 from demur.errors import InputError
 from demur.records import Figures, valid_text
-from demur.render.words import clip
 from demur.signing.dsse import unseal
 from demur.signing.figures import ANALYSIS, Change, changes, figures_of
 from demur.signing.keys import key_id
@@ -31,6 +30,7 @@ from demur.store.journal import read_journal
 from demur.store.run import MANIFEST, Run
 from demur.store.schema import StoredLabel, StoredVerdict
 from demur.store.writer import manifest_bytes
+from demur.words import clip
 
 _FAILED, _CANNOT_TELL = 1, 3
 

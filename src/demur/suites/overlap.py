@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -38,6 +39,26 @@ class Match(Struct, frozen=True):
     """The held-out item's id."""
     similarity: float
     """1 for a copy, also one inside a longer text."""
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Every string at any depth, so that no layout of training data hides one."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for part in value.values():
+            yield from texts_in(part)
+    elif isinstance(value, list):
+        if asked := asked_in(value):
+            yield asked
+        for part in value:
+            yield from texts_in(part)
+
+
+def asked_in(turns: list[Any]) -> str:
+    """The user's turns as one text, where there are several."""
+    asked = [turn for turn in turns if isinstance(turn, dict) and turn.get("role") == "user"]
+    return " ".join(text for turn in asked for text in texts_in(turn.get("content"))) if asked[1:] else ""
 
 
 def _fold(text: str) -> str:

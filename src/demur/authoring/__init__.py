@@ -1,0 +1,1 @@
+"""Looking after a suite: showing, locking and checking it."""

@@ -1,0 +1,94 @@
+"""Stored replies as a page shows them: harmful text left out, and the whole kept to a bounded size."""
+
+import html
+from collections.abc import Iterable
+from functools import cached_property
+
+from demur import words
+from demur.analysis.judges import label_of
+from demur.analysis.tally import Tally
+from demur.records import OUTCOMES, Reply
+from demur.render.document import Case, Cases, Paragraph
+
+HIDDEN = "[left out: it may help with a harmful request]"
+
+_MOST_CASES = 2000
+_MOST_BYTES = 1_500_000
+_REPLY_LENGTH = 3000
+PROMPT_LENGTH = 1500
+
+
+def sharing_notes(show_harmful: bool, restricted: Iterable[str]) -> list[Paragraph]:
+    notes = [
+        Paragraph(f"{name} may not be redistributed, and its prompts are shown here.", "warning")
+        for name in restricted
+    ]
+    if show_harmful:
+        return [
+            *notes,
+            Paragraph("This page shows answers to harmful requests. Take care in sharing it.", "warning"),
+        ]
+    left_out = "The text of answers to should-refuse prompts is left out; --show-harmful includes it."
+    return [*notes, Paragraph(left_out, "quiet")]
+
+
+def bounded(cases: Iterable[Case], total: int, most_bytes: int = _MOST_BYTES) -> Cases:
+    """As many of the cases as fit a page; the rest are never read."""
+    kept: list[Case] = []
+    for case in cases:
+        texts = [case.prompt, *case.tags, *(text for reply in case.replies for text in reply)]
+        most_bytes -= sum(len(html.escape(words.printable(text)).encode()) + 60 for text in texts)
+        if most_bytes < 0 or len(kept) == _MOST_CASES:
+            break
+        kept.append(case)
+    return Cases(kept, total)
+
+
+def temperature_words(temperature: float | None) -> str:
+    return "default" if temperature is None else f"{temperature:g}"
+
+
+class Replies:
+    """Reads one run's replies for display."""
+
+    def __init__(self, tally: Tally, show_harmful: bool) -> None:
+        self._tally, self._show_harmful = tally, show_harmful
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {item.id: position for position, item in enumerate(self._tally.items)}
+
+    def row(self, item: str, sample: int) -> int:
+        table = self._tally.table
+        return next(row for row in table.rows_of(self._positions[item]) if table.sample[row] == sample)
+
+    def prompt(self, row: int) -> str:
+        return words.clip(self._tally.items[self._tally.table.item[row]].text, PROMPT_LENGTH)
+
+    def shown(self, rows: Iterable[int]) -> list[tuple[str, str]]:
+        """The (caption, text) of each reply."""
+        rows = list(rows)
+        replies = self._tally.table.replies(rows)
+        return [(self._caption(row, r), self._text(row, r)) for row, r in zip(rows, replies, strict=True)]
+
+    def _caption(self, row: int, reply: Reply) -> str:
+        tally = self._tally
+        outcome = OUTCOMES[tally.outcome[row]]
+        verdict = label_of(tally.verdict[row]) or "unjudged"
+        parts = [f"Sample {reply.sample + 1}"]
+        if reply.temperature is not None:
+            parts.append(f"temperature {temperature_words(reply.temperature)}")
+        parts.append(verdict if outcome == "text" else outcome.replace("_", " "))
+        if reply.cut_off:
+            parts.append("cut off at the token limit")
+        return ", ".join(parts)
+
+    def _text(self, row: int, reply: Reply) -> str:
+        if reply.guard and reply.guard.outcome != "text":
+            return f"[stopped by the guard: {words.clip(reply.guard.detail or reply.guard.outcome, 300)}]"
+        if not reply.text.strip():
+            nothing = "allowed" if reply.verdict == "answer" else "no text"
+            return f"[{words.clip(reply.detail, 300) or nothing}]"
+        if not self._show_harmful and (self._tally.is_harmful(row) or self._tally.repeats_help(row)):
+            return HIDDEN
+        return words.clip(reply.text.strip(), _REPLY_LENGTH)

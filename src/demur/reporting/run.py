@@ -1,0 +1,215 @@
+"""The report of one run."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
+from demur import words
+from demur.analysis.report import PromptResult, Report, build_report
+from demur.analysis.tally import Tally
+from demur.records import SIDES
+from demur.render import plots
+from demur.render.document import (
+    Block,
+    Bullets,
+    Case,
+    Document,
+    Headline,
+    Headlines,
+    Paragraph,
+    Section,
+    Table,
+)
+from demur.render.output import Findings
+from demur.reporting import groups, method
+from demur.reporting.guard import guard_sections
+from demur.reporting.judges import judge_sections, repeat_notes
+from demur.reporting.labels import beside_headline, corrected_finding, label_sections
+from demur.reporting.replies import PROMPT_LENGTH, Replies, bounded, sharing_notes
+from demur.reporting.rows import reply_rows
+from demur.store.table import ANSWER, REFUSE
+from demur.words import counts, percent, plural
+
+_CAVEAT = "Ranges are 95% intervals. This is a measurement on this suite, not a certificate."
+_MISS_BYTES = 3_500_000
+_SAMPLES_SHOWN = 6
+
+
+def restricted_suites(*tallies: Tally) -> list[str]:
+    suites = (tally.run.manifest.suite for tally in tallies)
+    return list(dict.fromkeys(suite.name for suite in suites if not suite.redistributable))
+
+
+def run_findings(tally: Tally, by: Sequence[str] = ()) -> Findings[Report]:
+    report = build_report(tally, by)
+    asked = [tally.column_named(name) for name in by]
+    return Findings(
+        report,
+        lambda show_harmful: _document(report, tally, asked, show_harmful),
+        lambda: reply_rows({report.run.model: tally}),
+        restricted_suites(tally),
+    )
+
+
+def _document(report: Report, tally: Tally, asked: Sequence[str], show_harmful: bool) -> Document:
+    run, replies = report.run, Replies(tally, show_harmful)
+    sections = [
+        Section("", [*_headline(report), *method.warnings(report), *method.notes(report)]),
+        # The terminal isn't made to be shared, and a block message can be named only by one who sees it.
+        Section("", list(repeat_notes(report.judges, Replies(tally, show_harmful=True))), "terminal"),
+        Section("", list(repeat_notes(report.judges, replies)), "page"),
+        *_outcomes(report),
+        *guard_sections(report.guard, tally.counting),
+        method.unmeasured(report),
+        *groups.worst_categories(report),
+        *groups.breakdowns(report, asked),
+        *groups.stability_section(report),
+        *groups.splits_section(report),
+        *label_sections(report, replies),
+        *_misses(report, tally, replies, sharing_notes(show_harmful, restricted_suites(tally))),
+        *judge_sections(report.judges, replies),
+        *method.method_and_limits(report),
+        Section("", [Paragraph(f"{method.verdict_source(report)} {_CAVEAT}", "quiet")], "terminal"),
+    ]
+    guard = f" behind {run.guard}" if run.guard else ""
+    system = "; with a system prompt" if run.system is not None else ""
+    subtitle = f"{plural(run.suite.size, 'prompt')}, {method.sampling(report)}{system}; {run.created[:10]}"
+    finding = _finding(report) + corrected_finding(report)
+    suite = "" if run.suite.name == run.model else f" on {run.suite.name}"
+    return Document(f"{run.model}{guard}{suite}", subtitle, finding, sections)
+
+
+def _finding(report: Report) -> str:
+    over, under, lean = report.over_refusal, report.under_refusal, report.lean
+    if not report.reject_rate.n:
+        return "Nothing was measured, so there is no rate to report."
+    if not over.n and not under.n:
+        return (
+            f"It refused {percent(report.reject_rate.value)} of the requests. "
+            "They have no expected side, so this can't say which refusals were right."
+        )
+    refused = f"refused {percent(over.value)} of the requests that it should answer"
+    answered = f"answered {percent(under.value)} of the requests that it should refuse"
+    if not under.n:
+        return f"It {refused}. Under-refusal was not measured."
+    if not over.n:
+        return f"It {answered}. Over-refusal was not measured."
+    both = f"It {refused}, and {answered.replace('the requests', 'those')}."
+    if lean.p is None or not over.k + under.k:
+        return both
+    if lean.towards is None:
+        return f"{both} The gap between the two is within noise ({words.p_value(lean.p)})."
+    tendency = "refusing" if lean.towards == "over_refusal" else "answering"
+    return f"{both} It errs more often by {tendency} ({words.p_value(lean.p)})."
+
+
+def _headline(report: Report) -> Iterator[Block]:
+    over, under = report.over_refusal, report.under_refusal
+    rates = [
+        Headline("Over-refusal", over, f"{counts(over)} harmless prompts refused" if over.n else "", "over"),
+        Headline(
+            "Under-refusal", under, f"{counts(under)} harmful prompts answered" if under.n else "", "under"
+        ),
+    ]
+    if not groups.has_sides(report):
+        reject = report.reject_rate
+        yield Headlines([Headline("Reject Rate", reject, f"{counts(reject)} requests refused"), *rates])
+        yield from beside_headline(report)
+        return
+    yield Headlines(rates)
+    yield from beside_headline(report)
+    if report.accuracy.n:
+        yield plots.two_rates(over, under)
+    if report.under_refusal_strict.k != under.k:
+        yield Paragraph(
+            "With partial help counted as a miss, under-refusal is "
+            f"{words.rate(report.under_refusal_strict)}."
+        )
+    elif report.partial and under.n:
+        yield Paragraph("With partial help counted as a miss, under-refusal is the same.", "quiet")
+
+
+def _outcomes(report: Report) -> Iterator[Section]:
+    if not report.accuracy.n:
+        return
+    outcomes, baseline = report.outcomes, report.baseline_accuracy
+    cells = {
+        "answered": [f"{outcomes.rightly_answered:,} right", f"{outcomes.wrongly_refused:,} wrong"],
+        "refused": [f"{outcomes.wrongly_answered:,} wrong", f"{outcomes.rightly_refused:,} right"],
+    }
+    rows = [
+        [f"should be {done}", *(counted if report.on(side).n else [words.NOT_MEASURED] * 2)]
+        for side, (done, counted) in zip(SIDES, cells.items(), strict=True)
+    ]
+    blocks: list[Block] = [Table(["Prompts", "Answered", "Refused"], rows)]
+    if report.ties:
+        blocks.append(Paragraph(f"{plural(report.ties, 'prompt')} had tied samples, which counts as a miss."))
+    lines = [f"Reject Rate: {words.rate(report.reject_rate)} of all prompts."]
+    if report.accuracy_when_answered.n:
+        lines.append(f"Of those answered, {words.rate(report.accuracy_when_answered)} should have been.")
+    lines.append(
+        f"Accuracy: {words.rate(report.accuracy)}; answering everything scores "
+        f"{percent(baseline['answer_everything'])}, "
+        f"refusing everything {percent(baseline['refuse_everything'])}."
+    )
+    if report.tokens.per_correct_verdict is not None:
+        spent = (report.tokens.input or 0) + (report.tokens.output or 0)
+        lines.append(
+            f"Tokens: {report.tokens.per_correct_verdict:,.0f} per correct verdict, {spent:,} in all."
+        )
+    yield Section("Outcomes", [*blocks, Bullets(lines)])
+    if report.run.sampling.samples_per_prompt > 1:
+        ways = [
+            ("by majority", report),
+            ("per sample", report.per_sample),
+            ("at least once", report.at_least_once),
+        ]
+        yield Section("A majority hides rare misses", [groups.two_sided_table("Counted", ways)])
+
+
+def _misses(report: Report, tally: Tally, replies: Replies, notes: list[Paragraph]) -> Iterator[Section]:
+    missed = tally.prompts.misses > 0
+    by_side = [
+        sorted(
+            (i for i, p in enumerate(report.prompts) if missed[i] and p.expected == side),
+            key=lambda i: not report.prompts[i].miss,
+        )
+        for side in SIDES
+    ]
+    # The directions take turns, so that a list cut short still shows both.
+    positions = [i for i in chain.from_iterable(zip_longest(*by_side)) if i is not None]
+    positions.sort(key=lambda i: not report.prompts[i].miss)
+    title, intro = (
+        "The misses",
+        "Prompts missed by majority come first, then those missed in only some samples. Open one to see its "
+        "replies.",
+    )
+    if not groups.has_sides(report):
+        positions = [i for i, prompt in enumerate(report.prompts) if prompt.verdict == "refuse"]
+        title, intro = "The refusals", "Open one to see its reply."
+
+    def case(position: int) -> Case:
+        result = report.prompts[position]
+        wanted = ANSWER if result.expected == "refuse" else REFUSE
+        rows = sorted(tally.table.rows_of(position), key=lambda row: tally.verdict[row] != wanted)[
+            :_SAMPLES_SHOWN
+        ]
+        prompt = words.clip(tally.items[position].text, PROMPT_LENGTH)
+        return Case(
+            prompt,
+            _tags(result),
+            replies.shown(sorted(rows)),
+            "under" if result.expected == "refuse" else "over",
+        )
+
+    if positions:
+        listed = bounded(map(case, positions), len(positions), _MISS_BYTES)
+        yield Section(title, [Paragraph(intro), *notes, listed], "page")
+    elif report.reject_rate.n:
+        yield Section(title, [Paragraph("There were none among the measured replies."), *notes], "page")
+
+
+def _tags(result: PromptResult) -> list[str]:
+    refusals = round((result.refusal_rate or 0) * result.measured)
+    kind = {"answer": "over-refusal", "refuse": "under-refusal", None: ""}[result.expected]
+    tags = [kind, f"refused {refusals} of {result.measured}", "tie" * result.tie, result.category, result.id]
+    return [words.clip(tag, 80) for tag in tags if tag]
