@@ -3,9 +3,9 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
+import forking
 import pytest
 from hypothesis import settings
 
@@ -52,15 +52,11 @@ def cli(tmp_path):
     """Runs `demur ARGS...` in tmp_path as a real process; checks its exit code, and that it didn't crash."""
 
     def call(*args, code=0, env=None):
-        done = subprocess.run(
-            [sys.executable, "-m", "demur", *map(str, args)],
-            cwd=tmp_path,
-            env={**os.environ, "COLUMNS": "110", **(env or {})},
-            capture_output=True,
-            encoding="utf-8",
-        )
+        args = list(map(str, args))
+        status, stdout, stderr = forking.run(args, tmp_path, {**os.environ, "COLUMNS": "110", **(env or {})})
+        done = Finished(args, status, stdout, stderr)
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == code, done.stdout + done.stderr
-        return Finished(done.args, done.returncode, done.stdout, done.stderr)
+        return done
 
     return call
