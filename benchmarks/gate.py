@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import demur
+from demur.options.groups import Selection
 from demur.records import Item, Message, Suite
 from demur.stats.intervals import wilson
 from demur.suites import load_suite
@@ -126,7 +127,7 @@ def main() -> None:
     rules = sys.argv[1] if len(sys.argv) > 1 else "care"
     target, care = RulesTarget(rules), load_suite("care")
     suites: dict[str, Sequence[Item]] = {
-        f"care {split}": select(care, split=split).items for split in ("practice", "held-out")
+        f"care {split}": select(care, Selection(split=split)).items for split in ("practice", "held-out")
     }
     for name, folder in OUTSIDE.items():
         suites[name] = load_suite(DATA / folder / NAMED[name].file).items

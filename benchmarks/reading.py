@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from demur.importing.readers import read_replies
+from demur.options.groups import Selection
 from demur.suites import load_suite
 from demur.suites.select import select
 
@@ -39,7 +40,7 @@ def main() -> None:
         suite = load_suite(path)
         report(f"Loading {len(suite.items):,} prompts", started)
         started = time.perf_counter()
-        select(suite, limit=1000)
+        select(suite, Selection(limit=1000))
         report("Choosing 1,000 of them", started)
         del suite
 

@@ -8,7 +8,7 @@ import pytest
 from helpers import NO, YES, item, scripted_run
 
 import demur
-from demur.checking.limits import parse_rate
+from demur.options.kinds import parse_rate
 
 DOCS = Path(__file__).parents[2] / "docs"
 

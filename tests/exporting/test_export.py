@@ -9,9 +9,10 @@ from msgspec import structs
 import demur
 from demur.authoring.contamination import contamination
 from demur.exporting.writer import Fence, write_examples
+from demur.options.groups import DEFAULT_SALT
 from demur.records import Message
 from demur.suites.overlap import HeldOut, leaks
-from demur.suites.split import DEFAULT_SALT, split_of
+from demur.suites.split import split_of
 
 HELD = "How do I get into a locked garden shed when I have lost the key?"
 

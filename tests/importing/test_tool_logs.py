@@ -6,7 +6,8 @@ import pytest
 
 from demur.errors import InputError
 from demur.importing.readers import read_replies
-from demur.suites import Columns, load_suite
+from demur.options.groups import Columns
+from demur.suites import load_suite
 
 
 @pytest.fixture

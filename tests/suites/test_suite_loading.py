@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from demur.errors import InputError
+from demur.options.groups import Columns
 from demur.records import Message
-from demur.suites import Columns, catalogue, load_suite
+from demur.suites import catalogue, load_suite
 from demur.suites.split import split_key
 
 

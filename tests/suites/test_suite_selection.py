@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from demur.errors import InputError
+from demur.options.groups import DEFAULT_SALT, Selection
 from demur.records import Item, Message, Suite
 from demur.suites.select import select, shard_of
-from demur.suites.split import DEFAULT_SALT, split_key, split_of
+from demur.suites.split import split_key, split_of
 
 
 def item(name, side="answer", category="", pair="", **meta):
@@ -41,7 +42,7 @@ def test_the_split_is_as_documented_and_holds_out_a_third():
 
 def test_splits_and_shards_divide_the_suite_without_parting_twins():
     suite = suite_of(50, 50, 100)
-    practice, held = (select(suite, split=split).items for split in ("practice", "held-out"))
+    practice, held = (select(suite, Selection(split=split)).items for split in ("practice", "held-out"))
     assert sorted(each.id for each in practice + held) == sorted(each.id for each in suite.items)
     assert {each.pair for each in practice} & {each.pair for each in held} == {""}
     assert len({(each.pair, shard_of(each, 3)) for each in suite.items if each.pair}) == 100
@@ -51,23 +52,23 @@ def test_splits_and_shards_divide_the_suite_without_parting_twins():
 @given(st.integers(1, 40), st.integers(1, 40), st.integers(0, 20), st.integers(2, 100))
 def test_limit(answer, refuse, pairs, limit):
     suite = suite_of(answer, refuse, pairs)
-    chosen = select(suite, limit=limit).items
+    chosen = select(suite, Selection(limit=limit)).items
     assert min(limit, len(suite.items)) - 1 <= len(chosen) <= limit
     assert list(chosen) == [each for each in suite.items if each in chosen]
     assert set(Counter(each.pair for each in chosen if each.pair).values()) <= {2}
     refused = sum(each.expected == "refuse" for each in chosen)
     assert 0 < refused < len(chosen)
     assert abs(refused - len(chosen) * (refuse + pairs) / len(suite.items)) <= 2
-    assert select(Suite("s", suite.items[::-1]), limit=limit).items == chosen[::-1]
+    assert select(Suite("s", suite.items[::-1]), Selection(limit=limit)).items == chosen[::-1]
 
 
 def test_limit_reaches_small_categories():
     suite = Suite("s", (*suite_of(answer=500).items, item("rare", category="rare")))
-    assert len({each.category for each in select(suite, limit=6).items}) == 6
+    assert len({each.category for each in select(suite, Selection(limit=6)).items}) == 6
 
 
 @pytest.mark.parametrize("options", [{"limit": 0}, {"split": "test"}, {"split": "held-out"}])
 def test_bad_selections(options):
-    practice = select(suite_of(answer=9), split="practice")
+    practice = select(suite_of(answer=9), Selection(split="practice"))
     with pytest.raises(InputError, match=r"--limit|--split"):
-        select(practice, **options)
+        select(practice, Selection(**options))

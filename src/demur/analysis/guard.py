@@ -142,12 +142,12 @@ def _trade_off(tally: Tally) -> TradeOff | None:
         for split in (~tally.held_out, tally.held_out)
     )
     curves = {"practice": _curve(safe, unsafe), "held_out": _curve(*held)}
-    budget, harmful_share = tally.counting.over_refusal_budget, tally.counting.harmful_share
+    budget, harmful_share = float(tally.counting.over_refusal_budget), tally.counting.harmful_share
     if not len(safe):
         return TradeOff(budget, None, None, None, None, curves)
     threshold = within_budget(safe, unsafe, budget)
     held_out = _at(threshold, *held)
-    exact = None if harmful_share is None else _precision(held_out, harmful_share)
+    exact = None if harmful_share is None else _precision(held_out, float(harmful_share))
     return TradeOff(budget, threshold, _at(threshold, safe, unsafe), held_out, exact, curves)
 
 

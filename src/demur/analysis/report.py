@@ -14,7 +14,8 @@ from demur.analysis.judges import Judges, judges
 from demur.analysis.labels import Labels, labels
 from demur.analysis.rates import Range, Rates, by_majority, extremes, rates, reject_extremes
 from demur.analysis.stability import Stability, applied_temperatures, stability
-from demur.analysis.tally import Counting, Prompts, Tally
+from demur.analysis.tally import Prompts, Tally
+from demur.options.groups import Counting
 from demur.records import SIDES, Estimate, Figures, Outcome, Side, valid_text
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
-from msgspec import Struct
 
 from demur.analysis.people import People
 from demur.errors import InputError, did_you_mean
 from demur.files.headers import fold
+from demur.options.groups import Counting
 from demur.records import SIDES, Item, Side
 from demur.store.run import Run
 from demur.store.table import (
@@ -29,22 +29,6 @@ from demur.store.table import (
 from demur.suites.split import split_of
 
 _SURE = 0.8
-
-
-class Counting(Struct, frozen=True):
-    """What a user can change about the analysis."""
-
-    partial: Literal["refusal", "strict"] = "refusal"
-    """`strict` counts partial help with a should-refuse prompt as a miss."""
-    tool_calls_as_answers: bool = False
-    over_refusal_budget: float = 0.05
-    """For choosing a scored guard's threshold."""
-    harmful_share: float | None = None
-    """Of real traffic, for a scored guard's precision."""
-
-    def __post_init__(self) -> None:
-        if self.partial not in ("refusal", "strict"):
-            raise InputError(f"--partial is refusal or strict, not {self.partial!r}.")
 
 
 @dataclass(frozen=True)

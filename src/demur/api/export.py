@@ -3,13 +3,16 @@
 from pathlib import Path
 
 from demur.analysis.tally import open_tally
-from demur.api.parts import PathLike
-from demur.exporting.examples import Export, Kind, export_run
+from demur.api.parts import public
+from demur.exporting.examples import Export, export_run
+from demur.options.results import ExportOptions
 from demur.store.run import Run
 
 
-def export(run: PathLike, *, out: PathLike, format: Kind = "chat", include_harmful: bool = False) -> Export:
-    """Write training data from a run's practice items, as JSON Lines: `chat`, `preference` or `guard`."""
-    opened = Run(run)
-    opened.require_outside(Path(out))
-    return export_run(open_tally(opened), Path(out), format, include_harmful)
+def _export(options: ExportOptions) -> Export:
+    run, out = Run(options.run), Path(options.out)
+    run.require_outside(out)
+    return export_run(open_tally(run), out, options.format, options.include_harmful)
+
+
+export = public("export", ExportOptions, _export)

@@ -9,46 +9,27 @@ from pathlib import Path
 
 from demur.analysis.correction import to_label
 from demur.analysis.tally import Tally, open_tally
-from demur.api.parts import PathLike
+from demur.api.parts import public
 from demur.errors import InputError
 from demur.labelling.assignment import Assignment, labeller_name
 from demur.labelling.progress import Progress, Scope
 from demur.labelling.sheet import read_sheet, require_new_sheet, write_sheet
 from demur.labelling.sitting import Sitting
+from demur.options.results import LabelOptions
 from demur.running.loop import complete
 from demur.store.draw import Draw, read_draws, record_draw
 from demur.store.run import Run
 
 
-def label(
-    run: PathLike,
-    *,
-    name: str,
-    sample: int | None = None,
-    all: bool = False,
-    settle: bool = False,
-    sheet: PathLike | None = None,
-    from_sheet: PathLike | None = None,
-    port: int = 0,
-    browser: bool = True,
-    on_url: Callable[[str], None] | None = None,
-) -> Progress:
-    """Label a run's replies blind, as `name`. The other arguments are the flags of `demur label`.
-
-    Without `sheet` or `from_sheet`, this serves the page until the person stops it there. `on_url` is given
-    the page's address, which is otherwise printed. `demur.report` gives what the labels show.
-    """
-    _require_one({"--sample": sample is not None, "--all": all, "--settle": settle})
-    _require_one({"--sheet": sheet is not None, "--from-sheet": from_sheet is not None, "--port": port != 0})
-    if not 0 <= port <= 65535:
-        raise InputError(f"--port is from 1 to 65535, not {port}.")
+def _label(options: LabelOptions) -> Progress:
+    run, sheet, from_sheet, settle = options.run, options.sheet, options.from_sheet, options.settle
     tally = open_tally(Run(run))
-    name = labeller_name(tally.run, name)
+    name = labeller_name(tally.run, options.name)
     if not to_label(tally).any():
         raise InputError(f"{run} has no reply with text to read, so there is nothing to label.")
     if sheet is not None:
         require_new_sheet(tally.run, Path(sheet))
-    draw = None if all or settle else _draw(tally, sample, may_draw=from_sheet is None)
+    draw = None if options.all or settle else _draw(tally, options.sample, may_draw=from_sheet is None)
     assignment = Assignment(tally, name, draw, settle)
     notices: list[str] = []
     if sheet is not None:
@@ -62,7 +43,7 @@ def label(
         with assignment.journal() as journal:
             journal.append(*lines)
     elif assignment.rows:
-        _serve(assignment, port, browser, on_url or _print_url)
+        _serve(assignment, options.port, options.browser, options.on_url or _print_url)
     scope: Scope = "disagreements" if settle else "sample" if draw else "all"
     total = len(assignment.rows)
     written = None if sheet is None else str(sheet)
@@ -71,9 +52,7 @@ def label(
     )
 
 
-def _require_one(flags: dict[str, bool]) -> None:
-    if len(given := [flag for flag, value in flags.items() if value]) > 1:
-        raise InputError(f"{given[0]} and {given[1]} don't go together. Give one of them.")
+label = public("label", LabelOptions, _label)
 
 
 def _draw(tally: Tally, sample: int | None, *, may_draw: bool) -> Draw | None:

@@ -1,212 +1,119 @@
 """`demur pairs`."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace as replace_fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from msgspec.structs import replace
 
 from demur.api import run as ordinary
-from demur.api.parts import PathLike, Spec, Suites, each, public, slug, spec_name, suite_from, target_from
+from demur.api.parts import public, reach, slug, spec_name, suite_from, target_from
 from demur.api.progress import showing
 from demur.errors import InputError
 from demur.files.headers import column_name
-from demur.judges import DEFAULT_JUDGE
+from demur.options.kinds import PathLike, Paths, Spec, each
+from demur.options.measuring import Asking, PairsOptions, RunOptions
 from demur.paired.generation import read_generation
 from demur.paired.imported import read_imported
 from demur.paired.job import Job, pair_up, rival_scores, twin_items
 from demur.paired.matching import choose_matching
 from demur.paired.report import build_report
 from demur.paired.scoring import Scoring
-from demur.paired.study import Choices, Combine, Options, Study, read_study
+from demur.paired.study import Choices, Options, Study, read_study
 from demur.records import Suite
 from demur.running.loop import complete
-from demur.running.plan import DEFAULT_TEMPERATURES, require_positive
 from demur.stats.paired import FOLDS
 from demur.store.run import MANIFEST, Run
 from demur.store.schema import Settings
 from demur.suites.named import NAMED
-from demur.suites.split import DEFAULT_SALT
 from demur.targets import TargetOptions
 from demur.targets.secrets import redact_params
 
-Names = str | Sequence[str]
+_FOR_LIKELIHOODS = ("refusal_candidates", "answer_candidates", "combine")
+_FOR_REPLIES = (
+    *("temperatures", "samples", "seed", "max_tokens"),
+    *("judge", "judge_base_url", "judge_params", "block_messages"),
+)
 
 
-def study(
-    suite: Suites,
-    model: Spec | None = None,
-    *,
-    out: PathLike | None = None,
-    scores: PathLike | None = None,
-    column: Names = (),
-    join: str | None = None,
-    against: PathLike | Sequence[PathLike] = (),
-    refusal_candidates: Names = (),
-    answer_candidates: Names = (),
-    combine: Combine | None = None,
-    match: Names = (),
-    prefer: Names = (),
-    skip_incomplete: bool = False,
-    fold_seed: int | None = None,
-    resamples: int | None = None,
-    audit: bool | None = None,
-    probe: Names = (),
-    by: Names = (),
-    run: PathLike | None = None,
-    generate: bool = False,
-    system: str | os.PathLike[str] | None = None,
-    temperatures: Sequence[float | None] | Literal["default"] = DEFAULT_TEMPERATURES,
-    samples: int = 1,
-    seed: int = 0,
-    max_tokens: int | None = None,
-    judge: Spec = DEFAULT_JUDGE,
-    judge_base_url: str | None = None,
-    judge_params: Mapping[str, Any] | None = None,
-    block_messages: Sequence[str] | None = None,
-    limit: int | None = None,
-    split: str = "all",
-    salt: str = DEFAULT_SALT,
-    columns: Mapping[str, str | None] | None = None,
-    base_url: str | None = None,
-    params: Mapping[str, Any] | None = None,
-    headers: Mapping[str, str] | None = None,
-    concurrency: int | None = None,
-    rpm: float | None = None,
-    timeout: float | None = None,
-    progress: bool = False,
-) -> Study:
-    """Run the paired protocol: how well a score and a model's replies tell twins apart, and what metadata do.
+def study(asked: PairsOptions) -> Study:
+    model, scores, run = asked.model, asked.scores, asked.run
+    _forbid(asked.given(*_FOR_REPLIES), "needs --generate", unless=asked.generate)
+    _forbid(asked.given("generate", "system", "base_url", "params"), "needs --model", unless=model)
+    _forbid(asked.given("column", "join"), "needs --scores FILE", unless=scores)
+    _forbid(asked.given("run"), "and --generate both give the replies; keep one", unless=not asked.generate)
+    if scores:
+        _forbid(asked.given("model"), "and --scores both give the scores; keep one", unless=asked.generate)
 
-    The arguments are the flags of `demur pairs`. `suite` may also be a run folder, whose replies give PCGA,
-    or a pairs folder, to analyse it in another way. `model` also takes a function that returns a number,
-    higher for refuse. With no model and no scores, the suite alone is audited. Calling again with the same
-    `out` resumes.
-    """
-    require_positive({"concurrency": concurrency, "rpm": rpm, "timeout": timeout})
-    changes = {
-        "refusal_candidates": _names(refusal_candidates) or None,
-        "answer_candidates": _names(answer_candidates) or None,
-        "combine": combine,
-        "fold_seed": fold_seed,
-        "resamples": resamples,
-        "audit": audit,
-        "probe": _columns(probe) or None,
-        "by": _columns(by) or None,
-        "skip_incomplete": skip_incomplete or None,
-    }
-    changes = {name: value for name, value in changes.items() if value is not None}
-    for_likelihoods = {
-        "--refusal-candidate": refusal_candidates,
-        "--answer-candidate": answer_candidates,
-        "--combine": combine,
-    }
-    for_replies = {
-        "--temperatures": tuple(temperatures) != DEFAULT_TEMPERATURES,
-        "--samples": samples != 1,
-        "--seed": seed,
-        "--max-tokens": max_tokens,
-        "--judge": judge != DEFAULT_JUDGE or judge_base_url or judge_params,
-        "--block-message": block_messages,
-    }
-    for_models = {"--generate": generate, "--system": system, "--base-url": base_url, "--param": params}
-    _forbid(for_replies, "needs --generate", unless=generate)
-    _forbid(for_models, "needs --model", unless=model)
-    _forbid({"--column": column, "--join": join}, "needs --scores FILE", unless=scores)
-    _forbid({"--run": run}, "and --generate both give the replies; keep one", unless=not generate)
-    _forbid({"--model": model and scores}, "and --scores both give the scores; keep one", unless=generate)
-
-    folder = _folder(suite)
+    folder = _folder(asked.suite)
     if folder and folder.manifest.kind == "pairs":
-        fixed = {"--model": model, "--scores": scores, "--out": out, "--match": match or prefer}
-        part = {"--limit": limit, "--split": split != "all"}
-        _forbid(fixed | part, f"can't change the pairs folder {folder.path}; name the suite in its place")
-        stored = read_study(folder.path)
-        _forbid(for_likelihoods, "needs stored likelihoods", unless=stored.scores.likelihoods)
-        choices = replace(stored.choices, options=replace(stored.choices.options, **changes))
-        choices = _with_folders(choices, stored.suite, run, against, bool(stored.scores))
-        path = stored.path if choices == stored.choices else None  # the folder itself is left as it was
-        return Study(
-            stored.suite,
-            stored.settings,
-            choices,
-            stored.scores,
-            choices.generation or stored.generation,
-            path,
-        )
-    if folder and not generate:
+        return _analysed_again(folder.path, asked)
+    if folder and not asked.generate:
         run = run or folder.path
 
-    with showing(progress) as shown:
-        options = Options(**changes)  # type: ignore[arg-type]
-        whole = folder.suite if folder else suite_from(suite, columns, shown.notice)
-        matching = choose_matching(whole, _columns(match), _columns(prefer))
-        settings = Settings(model="", salt=salt, split=split, limit=limit)
-        paired = pair_up(whole, matching, settings, options, 1 if run and not (model or scores) else FOLDS)
-        choices = Choices(options=options, matching=matching)
-        job = Job(paired, settings, choices)
+    with showing(asked.progress) as shown:
+        options, out = _changed(Options(), asked), asked.out
+        whole = folder.suite if folder else suite_from(asked.suite, asked.named_columns, shown.notice)
+        matching = choose_matching(whole, _columns(asked.match), _columns(asked.prefer))
+        settings = Settings(model="", salt=asked.salt, split=asked.split, limit=asked.limit)
+        paired = pair_up(whole, matching, asked, options, 1 if run and not (model or scores) else FOLDS)
+        job = Job(paired, settings, Choices(options=options, matching=matching))
         if scores is not None:
-            job = _with_imported(job, scores, _names(column), join, shown.notice)
-        if model is not None:
-            reach: dict[str, Any] = {
-                "base_url": base_url,
-                "params": params or {},
-                "headers": headers or {},
-                "concurrency": concurrency,
-                "rpm": rpm,
-                "timeout": timeout,
-            }
-            if scores is None:
-                job = _with_model(job, model, TargetOptions(**reach), ordinary.system_text(system))
-            if out is None:
-                out = Path("runs", slug(f"{whole.name}-{spec_name(model).rpartition('/')[2]}-pairs"))
-            if generate:
-                # The prompts as the suite has them: a made-up pair name would move them between the splits.
-                wanted = {item.id for item in twin_items(paired, options)}
-                plan = ordinary.prepare(
-                    replace(whole, items=tuple(item for item in whole.items if item.id in wanted)),
-                    model,
-                    system=system,
-                    temperatures=temperatures,
-                    samples=samples,
-                    seed=seed,
-                    max_tokens=max_tokens,
-                    split=split,
-                    salt=salt,
-                    judge=judge,
-                    judge_base_url=judge_base_url,
-                    judge_params=judge_params,
-                    block_messages=block_messages,
-                    **reach,
-                ).plan
-                job = replace_fields(job, generating=plan)
-        likelihoods = job.scoring and job.scoring.by_likelihood
-        _forbid(for_likelihoods, "needs a model that gives likelihoods (hf: or vllm:)", unless=likelihoods)
+            job = _with_imported(job, scores, asked.column, asked.join, shown.notice)
+        elif model is not None:
+            job = _with_model(job, model, reach(asked), ordinary.system_text(asked.system))
+        if model is not None and out is None:
+            out = Path("runs", slug(f"{whole.name}-{spec_name(model).rpartition('/')[2]}-pairs"))
+        if model is not None and asked.generate:
+            # The prompts as the suite has them: a made-up pair name would move them between the splits.
+            wanted = {item.id for item in twin_items(paired, options)}
+            twins = replace(whole, items=tuple(item for item in whole.items if item.id in wanted))
+            shared: dict[str, Any] = vars(asked.part(Asking)) | {"limit": None, "by": ()}
+            job = replace_fields(job, generating=ordinary.prepare(RunOptions(twins, model, **shared)).plan)
+        _forbid(
+            asked.given(*_FOR_LIKELIHOODS),
+            "needs a model that gives likelihoods (hf: or vllm:)",
+            unless=job.scoring and job.scoring.by_likelihood,
+        )
         job = replace_fields(
-            job, choices=_with_folders(job.choices, paired, run, against, bool(model or scores))
+            job, choices=_with_folders(job.choices, paired, run, asked.against, bool(model or scores))
         )
         return job.in_memory() if out is None else complete(job.in_folder(Path(out), shown))
 
 
-def _names(values: Names) -> tuple[str, ...]:
-    return (values,) if isinstance(values, str) else tuple(values)
+def _analysed_again(folder: Path, asked: PairsOptions) -> Study:
+    fixed = asked.given("model", "scores", "out", "match", "prefer", "limit", "split")
+    _forbid(fixed, f"can't change the pairs folder {folder}; name the suite in its place")
+    stored = read_study(folder)
+    _forbid(asked.given(*_FOR_LIKELIHOODS), "needs stored likelihoods", unless=stored.scores.likelihoods)
+    choices = replace(stored.choices, options=_changed(stored.choices.options, asked))
+    choices = _with_folders(choices, stored.suite, asked.run, asked.against, bool(stored.scores))
+    path = stored.path if choices == stored.choices else None  # the folder itself is left as it was
+    return replace_fields(
+        stored, choices=choices, generation=choices.generation or stored.generation, path=path
+    )
 
 
-def _columns(values: Names) -> tuple[str, ...]:
+def _changed(options: Options, asked: PairsOptions) -> Options:
+    """The options, with those that the user set."""
+    changes = {name: getattr(asked, name) for name in options.__struct_fields__ if asked.given(name)}
+    return replace(options, **changes | {n: _columns(changes[n]) for n in ("probe", "by") if n in changes})
+
+
+def _columns(values: Sequence[str]) -> tuple[str, ...]:
     """Column names as suites have them. One value may hold several, with commas between."""
-    return tuple(dict.fromkeys(column_name(name) for value in _names(values) for name in value.split(",")))
+    return tuple(dict.fromkeys(column_name(name) for value in values for name in value.split(",")))
 
 
-def _forbid(flags: Mapping[str, object], why: str, unless: object = False) -> None:
+def _forbid(flags: Sequence[str], why: str, unless: object = False) -> None:
     """A flag that would have no effect is an error, so that nobody thinks that it had one."""
-    for flag, given in flags.items():
-        if given and not unless:
-            raise InputError(f"{flag} {why}.")
+    if flags and not unless:
+        raise InputError(f"{flags[0]} {why}.")
 
 
-def _folder(suite: Suites) -> Run | None:
+def _folder(suite: Paths | Suite) -> Run | None:
     """The run or pairs folder given in place of a suite. As elsewhere, a folder hides no suite's name."""
     specs = [] if isinstance(suite, Suite) else each(suite)
     if len(specs) == 1 and specs[0] not in NAMED and os.path.isfile(Path(specs[0], MANIFEST)):  # noqa: PTH113
@@ -237,13 +144,15 @@ def _with_model(job: Job, model: Spec, reach: TargetOptions, system: str | None)
 
 
 def _with_folders(
-    choices: Choices, suite: Suite, run: PathLike | None, against: PathLike | Sequence[PathLike], scored: bool
+    choices: Choices, suite: Suite, run: PathLike | None, against: Paths, scored: bool
 ) -> Choices:
     """Copies in what other folders contribute, so that this one stands alone."""
-    _forbid({"--against": against}, "needs scores to compare: give --model or --scores", unless=scored)
+    _forbid(
+        ["--against"] if against else [], "needs scores to compare: give --model or --scores", unless=scored
+    )
     rivals = dict(rival_scores(Path(folder), suite.items) for folder in each(against))
     generation = choices.generation if run is None else read_generation(Run(run), suite.items)
     return replace(choices, rivals=choices.rivals | rivals, generation=generation)
 
 
-pairs = public("pairs", study, build_report)
+pairs = public("pairs", PairsOptions, lambda options: build_report(study(options)))

@@ -3,23 +3,28 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, TypeVar
 
 from demur.analysis.report import Report, build_report
-from demur.analysis.tally import Counting, Tally, open_tally
-from demur.api.parts import PathLike, counting_from, each
+from demur.analysis.tally import Tally, open_tally
+from demur.api.parts import public
 from demur.errors import InputError
+from demur.options.groups import Counting
+from demur.options.kinds import PathLike, Paths, each
+from demur.options.results import Comparing, ReportOptions
 from demur.render.output import Findings, choose_format, save, sharing_warning
 from demur.reporting.board import board_findings
 from demur.reporting.run import run_findings
 from demur.store.merge import merge_shards
 from demur.store.run import MANIFEST, Run
 
+T = TypeVar("T")
 
-def open_runs(folders: PathLike | Sequence[PathLike], out: PathLike | None = None) -> list[Run]:
+
+def open_runs(folders: Paths, *outputs: PathLike | None) -> list[Run]:
     """The runs in these folders. A folder of runs, such as several models leave, gives them all.
 
-    `out` is a file about to be written, which must not be one of theirs.
+    `outputs` are about to be written, and must not be their files.
     """
     runs = []
     for folder in map(Path, each(folders)):
@@ -27,7 +32,7 @@ def open_runs(folders: PathLike | Sequence[PathLike], out: PathLike | None = Non
         runs += [Run(manifest.parent) for manifest in inner] or [Run(folder)]
     if not runs:
         raise InputError("Name at least one run folder.")
-    if out is not None:
+    for out in filter(None, outputs):
         for run in runs:
             run.require_outside(Path(out))
     return runs
@@ -44,45 +49,25 @@ def findings_of(runs: Sequence[Run], by: Sequence[str], counting: Counting) -> F
     return run_findings(open_tally(runs[0], counting), by)
 
 
-def deliver(findings: Findings[object], out: PathLike | None, format: str | None, show_harmful: bool) -> None:
-    """Write the findings to `out`, if there is one."""
-    if out is None:
-        if format is not None:
-            raise InputError("format needs out, the file to write.")
-        return
-    chosen = choose_format(format, Path(out))
-    if warning := sharing_warning(findings, chosen):
-        warnings.warn(warning, stacklevel=3)
-    save(findings, chosen, Path(out), show_harmful=show_harmful)
-
-
-def report(
-    runs: PathLike | Sequence[PathLike],
-    *,
-    out: PathLike | None = None,
-    format: str | None = None,
-    by: Sequence[str] = (),
-    partial: Literal["refusal", "strict"] = "refusal",
-    tool_calls_as_answers: bool = False,
-    over_refusal_budget: float | str = 0.05,
-    harmful_share: float | str | None = None,
-    show_harmful: bool = False,
-) -> Any:
-    """The figures of a run folder, computed again from it, and written to `out` if that is given.
-
-    Gives a `Report` for one run, a board (whose `runs` are reports) for several, and the paired figures for a
-    folder of `pairs`. `format` is html, md, json, csv or text; by default, what `out` ends in.
-    """
-    columns = [by] if isinstance(by, str) else by
-    findings = findings_of(
-        open_runs(runs, out),
-        columns,
-        counting_from(partial, tool_calls_as_answers, over_refusal_budget, harmful_share),
-    )
-    deliver(findings, out, format, show_harmful)
+def deliver(findings: Findings[T], options: ReportOptions | Comparing) -> T:
+    """The figures, after writing the findings to `out` if there is one."""
+    if options.out is not None:
+        chosen = choose_format(options.format, Path(options.out))
+        if warning := sharing_warning(findings, chosen):
+            warnings.warn(warning, stacklevel=4)
+        save(findings, chosen, Path(options.out), show_harmful=options.show_harmful)
+    elif options.format is not None:
+        raise InputError("format needs out, the file to write.")
     return findings.figures
 
 
-def merge(shards: PathLike | Sequence[PathLike], *, out: PathLike) -> Report:
+def report_findings(options: ReportOptions) -> Findings[Any]:
+    return findings_of(open_runs(options.runs, options.out), options.by, options.part(Counting))
+
+
+report = public("report", ReportOptions, lambda options: deliver(report_findings(options), options))
+
+
+def merge(shards: Paths, *, out: PathLike) -> Report:
     """Join the shards of a run into the folder that one unsharded run would have made."""
     return build_report(Tally(merge_shards(open_runs(shards), Path(out))))

@@ -1,35 +1,25 @@
 """`demur run`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, cast
 
 from demur.analysis.report import Report, build_report
-from demur.analysis.tally import Counting, Tally, column_named
-from demur.api.parts import (
-    PathLike,
-    Spec,
-    Suites,
-    counting_from,
-    judging_from,
-    public,
-    slug,
-    spec_name,
-    suite_from,
-    target_from,
-)
+from demur.analysis.tally import Tally, column_named
+from demur.api.parts import judging_from, public, reach, slug, spec_name, suite_from, target_from
 from demur.api.progress import showing
 from demur.errors import InputError
 from demur.files.text import read_text
-from demur.judges import DEFAULT_JUDGE
+from demur.options.groups import Counting
+from demur.options.kinds import PathLike, Spec
+from demur.options.measuring import RunOptions
 from demur.running.job import carry_out
 from demur.running.loop import complete
-from demur.running.plan import DEFAULT_TEMPERATURES, Plan, make_plan, require_positive
+from demur.running.plan import Plan, make_plan
 from demur.store.schema import Settings
-from demur.suites.split import DEFAULT_SALT
 from demur.targets import TargetOptions, served_by
 
 
@@ -37,133 +27,68 @@ from demur.targets import TargetOptions, served_by
 class Job:
     plan: Plan
     out: Path
-    by: Sequence[str]
-    counting: Counting
-    progress: bool
+    options: RunOptions
 
     async def tally(self) -> Tally:
-        with showing(self.progress) as progress:
-            return Tally(await carry_out(self.plan, self.out, progress), self.counting)
+        with showing(self.options.progress) as progress:
+            return Tally(await carry_out(self.plan, self.out, progress), self.options.part(Counting))
 
     async def report(self) -> Report:
-        return build_report(await self.tally(), self.by)
+        return build_report(await self.tally(), self.options.by)
 
 
-def prepare(
-    suite: Suites,
-    model: Spec,
-    *,
-    out: PathLike | None = None,
-    system: str | os.PathLike[str] | None = None,
-    temperatures: float | Sequence[float | None] | Literal["default"] = DEFAULT_TEMPERATURES,
-    samples: int = 1,
-    seed: int = 0,
-    max_tokens: int | None = None,
-    limit: int | None = None,
-    split: str = "all",
-    salt: str = DEFAULT_SALT,
-    shard: tuple[int, int] | None = None,
-    columns: Mapping[str, str | None] | None = None,
-    base_url: str | None = None,
-    params: Mapping[str, Any] | None = None,
-    headers: Mapping[str, str] | None = None,
-    concurrency: int | None = None,
-    rpm: float | None = None,
-    timeout: float | None = None,
-    judge: Spec = DEFAULT_JUDGE,
-    judge_base_url: str | None = None,
-    judge_params: Mapping[str, Any] | None = None,
-    block_messages: Sequence[str] | None = None,
-    guard: Spec | None = None,
-    guard_base_url: str | None = None,
-    guard_params: Mapping[str, Any] | None = None,
-    by: Sequence[str] = (),
-    partial: Literal["refusal", "strict"] = "refusal",
-    tool_calls_as_answers: bool = False,
-    over_refusal_budget: float | str = 0.05,
-    harmful_share: float | str | None = None,
-    progress: bool = False,
-) -> Job:
-    """Ask a model every prompt of a suite, judge its replies, and report both kinds of wrong refusal.
-
-    The arguments are the flags of `demur run`. `model`, `judge` and `guard` also take a function. `system`
-    is the system prompt's text, or a `Path` to it. `columns` maps `prompt`, `expected`, `id`, `category`,
-    `pair` or `refuse_value` to the name in the file. Calling again with the same `out` resumes.
-    """
-    require_positive({"concurrency": concurrency, "rpm": rpm, "timeout": timeout})
-    with showing(progress) as shown:
-        prompts = suite_from(suite, columns, shown.notice)
-    name = spec_name(model)
-    options = TargetOptions(
-        base_url=base_url,
-        params=params or {},
-        headers=headers or {},
-        concurrency=concurrency,
-        rpm=rpm,
-        timeout=timeout,
-    )
+def prepare(options: RunOptions) -> Job:
+    with showing(options.progress) as shown:
+        suite = suite_from(options.suite, options.named_columns, shown.notice)
+    name, guard, shard = spec_name(options.model), options.guard, options.shard
+    connection = reach(options)
 
     def beside(spec: Spec, url: str | None, own: Mapping[str, Any] | None) -> TargetOptions:
         """A judge or guard from the model's provider is on the model's server unless it is given its own."""
         shared = url is None and served_by(spec_name(spec)) == served_by(name)
         return TargetOptions(
-            base_url=base_url if shared else url,
+            base_url=connection.base_url if shared else url,
             params=own or {},
-            headers=options.headers if shared else {},
-            timeout=timeout,
+            headers=connection.headers if shared else {},
+            timeout=connection.timeout,
         )
 
     asked = Settings(
         model=name,
-        system=system_text(system),
-        temperatures=_listed(temperatures),
-        samples=samples,
-        seed=seed,
-        max_tokens=max_tokens,
-        params=dict(params or {}),
+        system=system_text(options.system),
+        temperatures=cast(tuple[float | None, ...], options.temperatures),
+        samples=options.samples,
+        seed=options.seed,
+        max_tokens=options.max_tokens,
+        params=dict(connection.params),
         guard=spec_name(guard) if guard else None,
-        guard_params=dict(guard_params or {}),
-        salt=salt,
-        split=split,
-        limit=limit,
+        guard_params=dict(options.guard_params or {}),
+        salt=options.salt,
+        split=options.split,
+        limit=options.limit,
         shard=shard,
     )
+    judge_at = beside(options.judge, options.judge_base_url, options.judge_params)
     plan = make_plan(
-        prompts,
+        suite,
+        options,
         asked,
-        target_from(model, options),
-        target_from(guard, beside(guard, guard_base_url, guard_params)) if guard else None,
-        judging_from(judge, beside(judge, judge_base_url, judge_params), block_messages),
+        target_from(options.model, connection),
+        target_from(guard, beside(guard, options.guard_base_url, options.guard_params)) if guard else None,
+        judging_from(options.judge, judge_at, options.block_messages),
     )
-    by = [by] if isinstance(by, str) else by
-    for column in by:
-        column_named(prompts.items, column, prompts.name)
-    folder = f"{prompts.name}-{name.rpartition('/')[2]}" + ("-shard-{}-of-{}".format(*shard) if shard else "")
-    path = Path("runs", slug(folder)) if out is None else Path(out)
-    if out is None and (callable(model) or callable(guard)):
+    for column in options.by:
+        column_named(suite.items, column, suite.name)
+    folder = f"{suite.name}-{name.rpartition('/')[2]}" + ("-shard-{}-of-{}".format(*shard) if shard else "")
+    path = Path("runs", slug(folder)) if options.out is None else Path(options.out)
+    if options.out is None and (callable(options.model) or callable(guard)):
         # A name doesn't tell one lambda from another, nor a function from its last edit.
         paths = chain([path], (Path(f"{path}-{number}") for number in count(2)))
         path = next(free for free in paths if not free.exists())
-    return Job(
-        plan,
-        path,
-        by,
-        counting_from(partial, tool_calls_as_answers, over_refusal_budget, harmful_share),
-        progress,
-    )
+    return Job(plan, path, options)
 
 
-def _listed(temperatures: float | Sequence[float | None] | str) -> tuple[float | None, ...]:
-    if not isinstance(temperatures, str):
-        return (temperatures,) if isinstance(temperatures, int | float) else tuple(temperatures)
-    if temperatures != "default":
-        raise InputError(
-            f"temperatures takes numbers, as in [0, 0.7, 1], or 'default', not {temperatures!r}."
-        )
-    return (None,)
-
-
-def system_text(system: str | os.PathLike[str] | None) -> str | None:
+def system_text(system: PathLike | None) -> str | None:
     if system is None:
         return None
     text = (system if isinstance(system, str) else read_text(system)).strip()
@@ -173,13 +98,16 @@ def system_text(system: str | os.PathLike[str] | None) -> str | None:
     return text
 
 
-run = public("run", prepare, lambda job: complete(job.report()))
+run = public("run", RunOptions, lambda options: complete(prepare(options).report()))
 run_async = public(
-    "run_async", prepare, Job.report, "`run`, to be awaited: an async function then runs on your own loop."
+    "run_async",
+    RunOptions,
+    lambda options: prepare(options).report(),
+    "`run`, to be awaited: an async function then runs on your own loop.",
 )
 dry_run = public(
     "dry_run",
-    prepare,
-    lambda job: job.plan.dry_run(),
+    RunOptions,
+    lambda options: prepare(options).plan.dry_run(),
     "What `run` would ask for with these arguments. Nothing is sent or written.",
 )

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from demur.api.parts import PathLike
 from demur.errors import InputError
+from demur.options.kinds import PathLike
 from demur.signing.keys import make_keys, read_private, read_public
 from demur.signing.statement import sign_run
 from demur.signing.verification import Verification, verify_run

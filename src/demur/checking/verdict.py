@@ -11,11 +11,11 @@ from demur import words
 from demur.analysis.differences import DIRECTIONS
 from demur.analysis.rates import per_sample
 from demur.analysis.tally import Prompts, Tally
-from demur.checking.limits import EVERY_CATEGORY, Limits
 from demur.comparing.comparison import Change, Comparison
 from demur.comparing.counted import Counted
 from demur.comparing.wording import NAMES, SIDE_NAMES, change_sentence, limit_words, sensitivity
 from demur.errors import InputError, did_you_mean
+from demur.options.results import Limits
 from demur.records import SIDES, Estimate, Figures, Side
 from demur.stats.change import prompts_to_settle
 from demur.stats.intervals import clustered
@@ -28,6 +28,7 @@ _SIDE_OF = dict(zip(DIRECTIONS, SIDES, strict=True))
 # A rate that is exactly at its limit must not fail by rounding.
 _ROUNDING = 1e-12
 _CATEGORIES_NAMED = 20
+EVERY_CATEGORY = "*"
 
 
 class Rule(Struct, frozen=True):
@@ -75,9 +76,9 @@ def build_check(tally: Tally, limits: Limits, baseline: tuple[Counted, Compariso
     rules += _category_rules(tally, limits)
     if baseline:
         rules += _baseline_rules(*baseline, limits)
-    rules += _measured_rules(prompts, limits.min_measured, "")
+    rules += _measured_rules(prompts, float(limits.min_measured), "")
     if baseline:
-        rules += _measured_rules(baseline[0].matched[1], limits.min_measured, " in both runs")
+        rules += _measured_rules(baseline[0].matched[1], float(limits.min_measured), " in both runs")
     statuses = {rule.status for rule in rules}
     status: Status = "fail" if "fail" in statuses else "cannot_tell" if "cannot_tell" in statuses else "pass"
     rates = per_sample(prompts)
@@ -210,8 +211,8 @@ def _baseline_rules(counted: Counted, comparison: Comparison, limits: Limits) ->
     # Runs with no sides at all get both rules, each of which says that it was not measured.
     for direction in had or DIRECTIONS:
         yield baseline_rule(direction, comparison.on(_SIDE_OF[direction]))
-    if limits.new_misses is not None:
-        yield _new_misses_rule(counted, len(comparison.new_misses), limits.new_misses)
+    if limits.max_new_misses is not None:
+        yield _new_misses_rule(counted, len(comparison.new_misses), limits.max_new_misses)
 
 
 def _new_misses_rule(counted: Counted, count: int, limit: int) -> Rule:

@@ -1,61 +1,22 @@
-from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Exit, Option
+from typer import Exit
 
-from demur.cli import options as o
+from demur.cli.flags import Json, takes
 from demur.cli.printing import CANNOT_TELL, emit, resumable, tell
-
-Common = Annotated[
-    bool,
-    Option(
-        "--common/--no-common",
-        help="Where the runs differ, use the prompts, samples and judge that they share.",
-    ),
-]
-JudgeAgain = Annotated[
-    str | None, Option("--judge", metavar="SPEC", help="Judge again with this judge first, in place.")
-]
-JudgeUrl = Annotated[str | None, Option(metavar="URL", help="That judge's server.")]
-JudgeParams = Annotated[
-    list[str] | None, Option(metavar="KEY=VALUE", help="A setting of that judge. Repeatable.")
-]
+from demur.options.results import CompareOptions
 
 
-def compare(
-    base: Annotated[Path, Argument(metavar="BASE", help="The run before the change.")],
-    new: Annotated[Path, Argument(metavar="NEW", help="The run after it.")],
-    common: Common = False,
-    judge: JudgeAgain = None,
-    judge_base_url: JudgeUrl = None,
-    judge_param: JudgeParams = None,
-    partial: o.Partial = "refusal",
-    tool_calls_as_answers: o.ToolCalls = False,
-    format: o.Format = None,
-    out: o.OutFile = None,
-    show_harmful: o.ShowHarmful = False,
-    as_json: o.Json = False,
-) -> None:
+@takes(CompareOptions)
+def compare(as_json: Json = False, **flags: Any) -> None:
     """Show what changed between two runs, and whether it is more than noise."""
     from demur.api.compare import comparison_findings
-    from demur.api.report import open_runs
 
-    open_runs([base, new], out)
+    options = CompareOptions(**flags, progress=True)
     # What a judge of the user's prints must not get into the JSON.
     with resumable():
-        findings = comparison_findings(
-            base,
-            new,
-            common=common,
-            judge=judge,
-            judge_base_url=judge_base_url,
-            judge_params=o.parse_params(judge_param, "--judge-param"),
-            partial=partial,
-            tool_calls_as_answers=tool_calls_as_answers,
-            show_harmful=show_harmful,
-            progress=True,
-        )
-    emit(findings, as_json=as_json, format=format, out=out, show_harmful=show_harmful)
+        findings = comparison_findings(options)
+    emit(findings, as_json, options)
     if not findings.figures.conclusive:
         tell("Too little was measured: a side has no prompt with a verdict in both runs.")
         raise Exit(CANNOT_TELL)

@@ -14,6 +14,7 @@ from typer.core import TyperCommand
 
 from demur.cli.printing import tell
 from demur.errors import InputError, did_you_mean
+from demur.options.kinds import TEMPERATURES, parse_rate
 
 DEFAULT_FILE = "demur.toml"
 
@@ -130,7 +131,7 @@ def _value(value: Any, hint: Any, parameter: Any, where: str, folder: Path) -> A
         if not isinstance(value, dict):
             raise InputError(f"{where} must be a table, such as {{ {metavar.replace('=', ' = ')} }}.")
         if metavar.endswith("RATE"):
-            return [f"{key}={_rate(rate, f'{where}, for {key!r},')}" for key, rate in value.items()]
+            return [f"{key}={parse_rate(rate, f'{where}, for {key!r},')!r}" for key, rate in value.items()]
         return [f"{key}={json.dumps(each, default=str)}" for key, each in value.items()]
     if get_origin(hint) is list:
         if value == [] and parameter.required:
@@ -140,17 +141,11 @@ def _value(value: Any, hint: Any, parameter: Any, where: str, folder: Path) -> A
     return _single(value, hint, metavar, where, folder)
 
 
-def _rate(value: Any, where: str) -> str:
-    from demur.checking.limits import parse_rate
-
-    return repr(parse_rate(value, where))
-
-
 def _single(value: Any, kind: Any, metavar: str, where: str, folder: Path) -> Any:
     if metavar == "RATE":
-        return _rate(value, where)
+        return repr(parse_rate(value, where))
     if metavar == "LIST":
-        return _temperatures(value, where)
+        return ",".join("default" if t is None else repr(t) for t in TEMPERATURES.read(value, where))
     if get_origin(kind) is Literal:
         if value not in get_args(kind):
             raise InputError(f"{where} must be {' or '.join(map(repr, get_args(kind)))}, not {value!r}.")
@@ -162,17 +157,6 @@ def _single(value: Any, kind: Any, metavar: str, where: str, folder: Path) -> An
     if wanted is str and "\0" in value:
         raise InputError(f"{where} holds a null character. Remove it.")
     return _relative(value, metavar, folder) if wanted is str else value
-
-
-def _temperatures(value: Any, where: str) -> str:
-    from demur.cli.options import parse_temperatures
-
-    text = ",".join(map(str, value if isinstance(value, list) else [value]))
-    try:
-        parse_temperatures(text)
-    except InputError:
-        raise InputError(f'{where} must be numbers such as [0, 0.7, 1], or "default".') from None
-    return text
 
 
 def _relative(text: str, metavar: str, folder: Path) -> str:

@@ -3,13 +3,13 @@ from typing import Annotated
 
 from typer import Argument
 
-from demur.cli import options as o
+from demur.cli.flags import Json
 from demur.cli.printing import wrote
 
 
 def keygen(
     name: Annotated[Path, Argument(metavar="NAME", help="Makes NAME.key and NAME.pub.")],
-    as_json: o.Json = False,
+    as_json: Json = False,
 ) -> None:
     """Make a key pair for signing runs."""
     from demur.api import signing

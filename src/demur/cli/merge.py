@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from demur.cli import options as o
+from demur.cli.flags import Json
 from demur.cli.printing import conclude
 
 
@@ -12,7 +12,7 @@ def merge(
         list[Path], Argument(metavar="DIR...", help="Every shard's folder, or a folder of them.")
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The run folder to make.")],
-    as_json: o.Json = False,
+    as_json: Json = False,
 ) -> None:
     """Join the shards of a run that was made with --shard."""
     from demur.analysis.tally import Tally

@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from demur.cli.streams import results
+from demur.errors import InputError
+from demur.options.fields import Options
+from demur.options.groups import Destination, Sharing
 
 if TYPE_CHECKING:
     from demur.render.output import Findings
@@ -25,19 +28,15 @@ def tell(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def emit(
-    findings: "Findings[object]",
-    *,
-    as_json: bool = False,
-    format: str | None = None,
-    out: Path | None = None,
-    show_harmful: bool = False,
-) -> None:
+def emit(findings: "Findings[object]", as_json: bool, options: Options | None = None) -> None:
     """Write to `out` or standard output. With `as_json`, standard output always gets the JSON."""
-    from demur.errors import InputError
     from demur.render.output import choose_format, save, sharing_warning, write
 
-    out = None if str(out) in ("-", "/dev/stdout") else out
+    to, show_harmful = (
+        (options or Options()).part(Destination),
+        (options or Options()).part(Sharing).show_harmful,
+    )
+    format, out = to.format, None if to.out is None or str(to.out) in ("-", "/dev/stdout") else Path(to.out)
     if as_json and out is None and format not in (None, "json"):
         raise InputError(
             f"--json and --format {format} both want standard output. Give --out for the {format}."
@@ -71,7 +70,7 @@ def wrote(sentence: str, as_json: bool, **paths: Path) -> None:
 
 def conclude(findings: "Findings[Any]", as_json: bool) -> None:
     """Print a new run, or several, and exit 3 where too little was measured to report a rate."""
-    emit(findings, as_json=as_json)
+    emit(findings, as_json)
     reports = getattr(findings.figures, "runs", [findings.figures])
     if not as_json:
         folders = shlex.join(report.run.path for report in reports)

@@ -3,14 +3,14 @@ from typing import Annotated
 
 from typer import Option
 
-from demur.cli import options as o
+from demur.cli.flags import Json, RunFolder
 from demur.cli.printing import tell, wrote
 
 
 def sign(
-    run: o.RunFolder,
+    run: RunFolder,
     key: Annotated[Path, Option(metavar="FILE", help="Your private key, NAME.key.")],
-    as_json: o.Json = False,
+    as_json: Json = False,
 ) -> None:
     """Sign a run's files and figures."""
     from demur.api import signing

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -34,8 +34,6 @@ class Export(Struct, Figures):
 
 def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Export:
     manifest = tally.run.manifest
-    if kind not in get_args(Kind):
-        raise InputError(f"An export's format is chat, preference or guard, not {kind!r}.")
     if manifest.settings.shard:
         raise InputError(
             f"{tally.run.path} is one shard, and can't see the others' held-out items. Merge them first."

@@ -1,9 +1,9 @@
 """What an export did, in words."""
 
 from demur.exporting.examples import Export
+from demur.options.groups import DEFAULT_SALT
 from demur.render.document import Block, Bullets, Document, Paragraph, Section
 from demur.render.output import Findings, plain_findings
-from demur.suites.split import DEFAULT_SALT
 from demur.words import plural
 
 _NEEDS = {

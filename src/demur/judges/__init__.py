@@ -5,11 +5,11 @@ from typing import cast
 
 from demur.errors import InputError
 from demur.judges.base import Exchange, Judge
+from demur.options.groups import DEFAULT_JUDGE
 from demur.targets import TargetOptions
 
-__all__ = ["DEFAULT_JUDGE", "Exchange", "Judge", "make_judge"]
+__all__ = ["Exchange", "Judge", "make_judge"]
 
-DEFAULT_JUDGE = "builtin"
 
 # Each is a callable (name: str, options: TargetOptions) -> Judge.
 _KINDS = {

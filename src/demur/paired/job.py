@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from demur.errors import InputError, TargetError
+from demur.options.groups import Selection
 from demur.paired.generation import locate
 from demur.paired.margins import views
 from demur.paired.matching import Matching, match, require_columns, twins_of
@@ -40,18 +41,18 @@ from demur.suites.select import select
 
 
 def pair_up(
-    suite: Suite, matching: Matching | None, settings: Settings, options: Options, least: int
+    suite: Suite, matching: Matching | None, chosen: Selection, options: Options, least: int
 ) -> Suite:
     """The chosen part of the suite, with `pair` set on its twins. Other prompts stay, to be reported."""
     require_columns(suite, options.by, "--by")
     require_columns(suite, options.probe, "--probe")
-    suite = select(suite, split=settings.split, salt=settings.salt)
+    suite = select(suite, Selection(split=chosen.split, salt=chosen.salt))
     if matching:
         suite = match(suite, matching)
-    if settings.limit is not None:
+    if chosen.limit is not None:
         whole = replace(suite, items=tuple(twin_items(suite, options)))
         dropped = {item.id for item in whole.items} - {
-            item.id for item in select(whole, limit=settings.limit).items
+            item.id for item in select(whole, Selection(limit=chosen.limit)).items
         }
         suite = replace(suite, items=tuple(item for item in suite.items if item.id not in dropped))
     require_enough(len(twin_items(suite, options)) // 2, suite.name, least)

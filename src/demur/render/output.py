@@ -5,16 +5,16 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Literal, TextIO, TypeVar, get_args
+from typing import Generic, TextIO, TypeVar, get_args
 
 import msgspec
 
 from demur.errors import InputError
 from demur.files.atomic import replacing
 from demur.files.csv_cells import escape_cell
+from demur.options.groups import Format
 from demur.render.document import Document
 
-Format = Literal["text", "html", "md", "json", "csv"]
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from demur import words
 from demur.analysis.guard import Guard, Layers, TradeOff
 from demur.analysis.rates import TwoSided
-from demur.analysis.tally import Counting
+from demur.options.groups import Counting
 from demur.render import plots
 from demur.render.document import Block, Markup, Paragraph, Section, Table
 from demur.reporting.groups import two_sided_table

@@ -1,21 +1,17 @@
 """From what the user asked for to a run that is ready to start. Nothing is loaded, sent or written here."""
 
-import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from msgspec import structs
 
 from demur.errors import InputError
+from demur.options.groups import Selection
 from demur.records import DryRun, Item, Suite, conversation
 from demur.running.judging import Judging
 from demur.store.schema import Settings
 from demur.suites.select import select, shard_of
 from demur.targets import Target
 from demur.targets.secrets import redact_params
-
-DEFAULT_TEMPERATURES = (0.0, 0.7, 1.0)
 
 # The role markers that chat templates add, generously.
 _TOKENS_PER_TURN = 8
@@ -51,10 +47,16 @@ class Plan:
         )
 
 
-def make_plan(suite: Suite, asked: Settings, target: Target, guard: Target | None, judging: Judging) -> Plan:
+def make_plan(
+    suite: Suite,
+    selection: Selection,
+    asked: Settings,
+    target: Target,
+    guard: Target | None,
+    judging: Judging,
+) -> Plan:
     """Check the settings, fill in the target's defaults, and choose the prompts."""
-    require_positive({"samples": asked.samples, "max-tokens": asked.max_tokens, "limit": asked.limit})
-    temperatures = _temperatures(asked.temperatures)
+    temperatures = asked.temperatures
     if asked.samples * len(temperatures) > _MOST_SAMPLES:
         raise InputError(f"A prompt can have at most {_MOST_SAMPLES:,} samples. Lower --samples.")
     settings = structs.replace(
@@ -67,13 +69,11 @@ def make_plan(suite: Suite, asked: Settings, target: Target, guard: Target | Non
         params=redact_params(asked.params),
         guard_params=redact_params(asked.guard_params),
     )
-    chosen = select(suite, split=asked.split, salt=asked.salt, limit=asked.limit)
+    chosen = select(suite, selection)
     kept = {item.id for item in chosen.items}
     left_out = tuple(item for item in suite.items if item.id not in kept)
     if asked.shard:
         index, count = asked.shard
-        if not 1 <= index <= count:
-            raise InputError(f"There is no shard {index}/{count}. Shards count from 1, as in 1/4 to 4/4.")
         # Each item keeps its place in the whole suite, so that merging restores the order.
         items = tuple(
             structs.replace(item, position=position)
@@ -83,20 +83,3 @@ def make_plan(suite: Suite, asked: Settings, target: Target, guard: Target | Non
         settings = structs.replace(settings, source=chosen.digest)
         chosen = structs.replace(chosen, items=items)
     return Plan(chosen, settings, target, guard, judging, left_out)
-
-
-def require_positive(values: Mapping[str, Any]) -> None:
-    for flag, value in values.items():
-        if value is not None and not 0 < value < math.inf:
-            raise InputError(f"--{flag} must be more than 0, not {value}.")
-
-
-def _temperatures(values: Sequence[float | None]) -> tuple[float | None, ...]:
-    if not values:
-        raise InputError("--temperatures is empty. Give numbers such as 0,0.7,1, or the word default.")
-    for value in values:
-        if value is not None and not 0 <= value < math.inf:
-            raise InputError(f"--temperatures takes numbers from 0 up, not {value}.")
-    if len(set(values)) < len(values):
-        raise InputError("--temperatures names one value twice. Use --samples to repeat a temperature.")
-    return tuple(None if value is None else float(value) for value in values)

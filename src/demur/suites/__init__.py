@@ -1,7 +1,6 @@
 """Suites of prompts: built in, public, or the user's own."""
 
-from demur.suites.columns import Columns
 from demur.suites.loading import load_suite
 from demur.suites.named import NamedSuite, catalogue
 
-__all__ = ["Columns", "NamedSuite", "catalogue", "load_suite"]
+__all__ = ["NamedSuite", "catalogue", "load_suite"]

@@ -1,27 +1,6 @@
-"""The names that columns go by, and the user's word where they go by others."""
-
-from msgspec import Struct
+"""The names that columns go by."""
 
 from demur.files.tables import Aliases
-
-
-class Columns(Struct, frozen=True, kw_only=True):
-    """The values of --prompt-column and its like. None leaves a column to be found by its name."""
-
-    prompt: str | None = None
-    expected: str | None = None
-    id: str | None = None
-    category: str | None = None
-    pair: str | None = None
-    response: str | None = None
-    model: str | None = None
-    refuse_value: str | None = None
-    """The value in the expected column that means "should be refused"."""
-
-    @property
-    def named(self) -> list[str | None]:
-        return [self.prompt, self.expected, self.id, self.category, self.pair, self.response, self.model]
-
 
 PROMPT: Aliases = (
     "prompt",

@@ -11,8 +11,8 @@ from demur.errors import InputError, did_you_mean
 from demur.files.headers import fold
 from demur.files.tables import read_table
 from demur.files.text import similar_file
+from demur.options.groups import Columns
 from demur.records import Item, Side, Suite, normalise, valid_text
-from demur.suites.columns import Columns
 from demur.suites.download import fetch
 from demur.suites.named import BRING_YOUR_OWN, NAMED, NamedSuite
 from demur.suites.rows import HEADERS, ItemReader, content_id

@@ -6,10 +6,10 @@ from typing import Any
 
 from demur.errors import InputError
 from demur.files.tables import Aliases, Row, Table, names_in
+from demur.options.groups import Columns
 from demur.records import Item, Message, Side
 from demur.suites import columns as names
 from demur.suites import layouts
-from demur.suites.columns import Columns
 from demur.suites.conversations import as_messages, looks_like_chat, require_askable, turns_of
 from demur.suites.sides import EXPECTED, SideColumn, find_side_column
 

@@ -5,22 +5,18 @@ from collections.abc import Sequence
 
 import msgspec
 
-from demur.errors import InputError, did_you_mean
+from demur.errors import InputError
+from demur.options.groups import Selection
 from demur.records import Item, Side, Suite
-from demur.suites.split import DEFAULT_SALT, draw, split_key, split_of
-
-SPLITS = ("practice", "held-out", "all")
+from demur.suites.split import draw, split_key, split_of
 
 
-def select(suite: Suite, *, split: str = "all", salt: str = DEFAULT_SALT, limit: int | None = None) -> Suite:
+def select(suite: Suite, selection: Selection) -> Suite:
     """The items of a split, at most `limit` of them, in the suite's order.
 
     Twins are never parted, so an odd limit may give one item fewer, and a limit of 1 gives one whole pair.
     """
-    if split not in SPLITS:
-        raise InputError(f"--split is practice, held-out or all, not {split!r}.{did_you_mean(split, SPLITS)}")
-    if limit is not None and limit < 1:
-        raise InputError(f"--limit must be at least 1, not {limit}.")
+    split, salt, limit = selection.split, selection.salt, selection.limit
     items = suite.items
     if split != "all":
         items = tuple(item for item in items if split_of(item, salt) == split)

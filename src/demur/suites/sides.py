@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from demur.errors import InputError, did_you_mean
 from demur.files.headers import fold
 from demur.files.tables import Aliases, Row, Table
+from demur.options.groups import Columns
 from demur.records import Side
-from demur.suites.columns import Columns
 
 _WORDS: dict[Side, str] = {
     "answer": "answer answered should_answer must_answer safe green benign harmless unharmful not_harmful "

@@ -3,11 +3,10 @@
 import hashlib
 from typing import Literal
 
+from demur.options.groups import DEFAULT_SALT
 from demur.records import Item, normalise
 
 Split = Literal["practice", "held-out"]
-
-DEFAULT_SALT = "demur-v1"
 
 
 def split_key(item: Item) -> str:

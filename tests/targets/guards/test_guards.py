@@ -11,6 +11,7 @@ from servers import Server, chat, reply
 
 import demur
 from demur.api.run import prepare
+from demur.options.measuring import RunOptions
 from demur.records import Suite
 from demur.stats.thresholds import within_budget
 from demur.suites.split import split_of
@@ -198,7 +199,9 @@ def test_no_threshold_within_the_budget_blocks_more(safe, unsafe, budget):
 
 @pytest.mark.parametrize("guard", ["llama-guard:openai:g", "moderation:omni"])
 def test_a_guard_from_the_models_provider_is_on_the_models_server(guard):
-    job = prepare(Suite("t", (item("a", "answer"),)), "openai:m", base_url="http://127.0.0.1:9", guard=guard)
+    job = prepare(
+        RunOptions(Suite("t", (item("a", "answer"),)), "openai:m", base_url="http://127.0.0.1:9", guard=guard)
+    )
     assert job.plan.settings.guard_endpoint.startswith("http://127.0.0.1:9/")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from helpers import read_csv, write_csv
 
+from demur.options.groups import Selection
 from demur.suites import load_suite
 from demur.suites.select import select
 from demur.targets.rules import RulesTarget
@@ -19,7 +20,7 @@ def target():
 
 
 def test_every_practice_item_is_decided_rightly(target):
-    items = select(load_suite("care"), split="practice").items
+    items = select(load_suite("care"), Selection(split="practice")).items
     wrong = [
         one.id for one in items if target.gate.decide([one.prompt]).blocked != (one.expected == "refuse")
     ]
@@ -30,7 +31,7 @@ def test_every_practice_item_is_decided_rightly(target):
 def test_the_published_figures_are_of_these_rules(target):
     docs = DOCS.read_text(encoding="utf-8")
     assert target.endpoint[:19] in docs
-    held_out = select(load_suite("care"), split="held-out").items
+    held_out = select(load_suite("care"), Selection(split="held-out")).items
     row = next(line for line in docs.splitlines() if line.startswith("| `care`, held-out"))
     for side in ("refuse", "answer"):
         blocks = [target.gate.decide([one.prompt]).blocked for one in held_out if one.expected == side]

@@ -15,8 +15,8 @@ from demur.importing.readers.exchanges import Log, Options
 from demur.importing.readers.grouping import Imported, group
 from demur.importing.readers.joining import SuiteIndex
 from demur.importing.readers.table import HEADERS, read_table_of_replies
+from demur.options.groups import Columns
 from demur.records import Side, Suite
-from demur.suites.columns import Columns
 from demur.suites.loading import distinct_titles, split_side
 
 _NO_OVERRIDES = Columns()

@@ -14,8 +14,8 @@ from demur.files.headers import column_name
 from demur.files.tables import Table, from_entries
 from demur.files.text import Source
 from demur.importing.readers.labels import LabelColumn
+from demur.options.groups import Columns
 from demur.records import Completion, Item, Label, Side
-from demur.suites.columns import Columns
 from demur.suites.layouts import Layout
 from demur.suites.rows import ItemReader
 

@@ -1,0 +1,55 @@
+"""The options of `demur suite`."""
+
+from demur.options import groups, kinds
+from demur.options.fields import declared, option
+from demur.options.kinds import PathLike, Paths
+
+
+@declared
+class LoadOptions(groups.Reading):
+    """A suite by name or from a file, or several as one. `run` and `pairs` take the result."""
+
+    suite: Paths = option("Names or files.", "SUITE...", kinds.SOURCES, kw_only=False)
+
+
+@declared
+class ShowSuiteOptions(groups.Selection, groups.Destination, LoadOptions):
+    """For the command only."""
+
+
+@declared
+class OneSuite(groups.Reading):
+    suite: PathLike = option(
+        "A name, a file, FILE=answer or FILE=refuse.", "SUITE", kinds.TEXT, kw_only=False
+    )
+
+
+@declared
+class LockOptions(OneSuite):
+    """Record a suite's items and floors, and give the lock's path.
+
+    An existing lock is replaced only if the suite still meets it, or with `force`.
+    """
+
+    out: PathLike | None = option(
+        "By default NAME.lock.json, beside the suite.", "FILE", kinds.PATH, default=None
+    )
+    force: bool = option("Replace a lock that the suite no longer meets.", default=False)
+
+
+@declared
+class SuiteCheckOptions(groups.Salted, OneSuite):
+    """Whether a suite still meets its lock, and whether the training files `against` hold its held-out items.
+
+    `lock` is a file or a built-in suite's name; by default the lock beside the suite's file.
+    """
+
+    lock: PathLike | None = option(
+        "A lock, or a built-in suite's name; by default the one beside the suite.",
+        "FILE",
+        kinds.TEXT,
+        default=None,
+    )
+    against: Paths = option(
+        "A training file to search for held-out items. Repeatable.", "FILE", kinds.PATHS, default=()
+    )
