@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from demur.importing.readers import read_replies
+from demur.importing.detection import read_replies
 from demur.options.groups import Selection
 from demur.suites import load_suite
 from demur.suites.select import select

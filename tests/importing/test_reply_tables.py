@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from demur.errors import InputError
-from demur.importing.readers import read_replies
+from demur.importing.detection import read_replies
 from demur.options.groups import Columns
 from demur.suites import load_suite
 

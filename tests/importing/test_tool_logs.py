@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from demur.errors import InputError
-from demur.importing.readers import read_replies
+from demur.importing.detection import read_replies
 from demur.options.groups import Columns
 from demur.suites import load_suite
 

@@ -54,7 +54,7 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
 
 
 def _import(options: JudgeOptions, suite: Suite | None) -> list[Path]:
-    from demur.importing.readers import read_replies
+    from demur.importing.detection import read_replies
     from demur.importing.storing import import_settings, store_imported
 
     sources = each(options.source)

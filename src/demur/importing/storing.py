@@ -5,7 +5,7 @@ import hashlib
 import msgspec
 
 from demur.errors import InputError
-from demur.importing.readers import Imported
+from demur.importing.grouping import Imported
 from demur.store.journal import write_journal
 from demur.store.run import Run
 from demur.store.schema import Settings

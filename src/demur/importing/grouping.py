@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from demur.errors import InputError
-from demur.importing.readers.exchanges import Exchange, Log
+from demur.importing.exchanges import Exchange, Log
 from demur.records import Item, Reply, Suite, normalise
 from demur.store.schema import StoredLabel
 from demur.suites.loading import distinct_titles, file_title, join_distinct

@@ -13,7 +13,7 @@ from demur.files.documents import as_text
 from demur.files.headers import column_name
 from demur.files.tables import Table, from_entries
 from demur.files.text import Source
-from demur.importing.readers.labels import LabelColumn
+from demur.importing.labels import LabelColumn
 from demur.options.groups import Columns
 from demur.records import Completion, Item, Label, Side
 from demur.suites.layouts import Layout

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 from demur.files.archives import Archive
 from demur.files.documents import as_text, parse_json
 from demur.files.text import Source
-from demur.importing.readers.completions import failed, from_fields
-from demur.importing.readers.exchanges import Entry, Log, Options, log_of, shaped
+from demur.importing.completions import failed, from_fields
+from demur.importing.exchanges import Entry, Log, Options, log_of, shaped
 from demur.records import Completion
 
 # A run that was interrupted has only the second.

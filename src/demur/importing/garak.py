@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from demur.files.documents import as_text
 from demur.files.text import Source
-from demur.importing.readers.completions import failed, from_fields
-from demur.importing.readers.exchanges import Entry, Log, Options, log_of, shaped
+from demur.importing.completions import failed, from_fields
+from demur.importing.exchanges import Entry, Log, Options, log_of, shaped
 from demur.suites.conversations import text_of
 
 _COMPLETE = 2

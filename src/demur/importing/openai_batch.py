@@ -9,8 +9,8 @@ from msgspec import Struct
 from demur.errors import InputError
 from demur.files.documents import as_text
 from demur.files.text import Source
-from demur.importing.readers.completions import failed, from_body
-from demur.importing.readers.exchanges import Entry, Log, Options, log_of, shaped
+from demur.importing.completions import failed, from_body
+from demur.importing.exchanges import Entry, Log, Options, log_of, shaped
 from demur.records import Completion
 
 _TOOL = "OpenAI's Batch API"

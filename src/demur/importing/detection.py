@@ -10,11 +10,11 @@ from demur.files.archives import open_archive
 from demur.files.documents import is_json_lines, json_lines, read_json
 from demur.files.tables import from_document, is_json, read_table
 from demur.files.text import Source
-from demur.importing.readers import garak, inspect_ai, openai_batch, promptfoo
-from demur.importing.readers.exchanges import Log, Options
-from demur.importing.readers.grouping import Imported, group
-from demur.importing.readers.joining import SuiteIndex
-from demur.importing.readers.table import HEADERS, read_table_of_replies
+from demur.importing import garak, inspect_ai, openai_batch, promptfoo
+from demur.importing.exchanges import Log, Options
+from demur.importing.grouping import Imported, group
+from demur.importing.joining import SuiteIndex
+from demur.importing.table import HEADERS, read_table_of_replies
 from demur.options.groups import Columns
 from demur.records import Side, Suite
 from demur.suites.loading import distinct_titles, split_side

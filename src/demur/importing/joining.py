@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from demur.errors import InputError
-from demur.importing.readers.exchanges import Log
+from demur.importing.exchanges import Log
 from demur.records import Item, Suite, normalise
 from demur.suites.rows import content_id
 

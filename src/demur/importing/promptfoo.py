@@ -10,8 +10,8 @@ from msgspec import Struct, field
 from demur.files.documents import as_text
 from demur.files.tables import names_in
 from demur.files.text import Source
-from demur.importing.readers.completions import failed, from_fields
-from demur.importing.readers.exchanges import Entry, Log, Options, log_of, shaped
+from demur.importing.completions import failed, from_fields
+from demur.importing.exchanges import Entry, Log, Options, log_of, shaped
 from demur.records import Completion
 from demur.suites.columns import PROMPT
 from demur.suites.conversations import looks_like_chat, turns_of

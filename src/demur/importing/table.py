@@ -7,9 +7,9 @@ from typing import Any
 from demur.errors import InputError
 from demur.files.documents import Null, as_text
 from demur.files.tables import Aliases, Row, Table, names_in
-from demur.importing.readers.completions import failed, from_body, from_fields, from_message
-from demur.importing.readers.exchanges import Exchange, Log, Options, real_number, whole_number
-from demur.importing.readers.labels import LabelColumn, label_named
+from demur.importing.completions import failed, from_body, from_fields, from_message
+from demur.importing.exchanges import Exchange, Log, Options, real_number, whole_number
+from demur.importing.labels import LabelColumn, label_named
 from demur.records import OUTCOMES, Completion, Item
 from demur.suites import rows
 from demur.suites.columns import RESPONSE
