@@ -46,7 +46,7 @@ def test_archive_that_understates_its_size(tmp_path):
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", b" " * 20 * limits.MB)
         archive.filelist[0].file_size = 10
-    assert "damaged" in refusal(tmp_path / "a.xlsx", file.getvalue())
+    assert "Save it again" in refusal(tmp_path / "a.xlsx", file.getvalue())
 
 
 def test_archive_that_states_a_huge_size(tmp_path):
@@ -61,21 +61,19 @@ def test_sheet_with_a_value_in_its_far_corner(tmp_path):
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.active["A1"] = book.active["XFD1048576"] = "prompt"
     book.save(file)
-    assert "column XFD and row 1,048,576" in refusal(tmp_path / "a.xlsx", file.getvalue())
-
-
-def test_sheet_that_repeats_one_long_text(tmp_path):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/workbook.xml", "")
-        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{'x' * limits.MB}</t></si></sst>")
-        archive.writestr("xl/worksheets/sheet1.xml", '<c r="A1" t="s"><v>0</v></c>' * 5000)
-    assert "unpacks to more than" in refusal(tmp_path / "a.xlsx", file.getvalue())
+    assert "Cell limit exceeded" in refusal(tmp_path / "a.xlsx", file.getvalue())
 
 
 def test_endless_line_and_too_many_columns(tmp_path):
     assert "line 2 is larger than 32 MB" in refusal(tmp_path / "a.csv", "a\n" + "x" * (33 * limits.MB))
     assert "2,000 columns" in refusal(tmp_path / "a.csv", ",".join(["a"] * 100_000))
+
+
+def test_a_file_too_large_to_guess_at_must_be_utf8(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "GUESSED_BYTES", 10)
+    (tmp_path / "a.txt").write_text("A crème brûlée", encoding="utf-8")
+    assert read_text(tmp_path / "a.txt") == "A crème brûlée"
+    assert "Save it as UTF-8" in refusal(tmp_path / "a.csv", "A crème brûlée".encode("cp1252"))
 
 
 def test_large_text_file(tmp_path):

@@ -144,11 +144,7 @@ def test_a_second_sheet_and_a_guessed_encoding_are_told(table):
         ("a.json", "[]", "a.json is empty"),
         ("a.csv", "id,prompt\n1,a\n2,b, c\n", "line 3 has more cells"),
         ("a.csv", 'id,prompt\n1,a\n2,"b\n3,c\n', "line 3: a cell opens with a quotation mark"),
-        ("a.csv", "id,prompt\n1,Как дела\n".encode("cp1251"), "line 2: the text is damaged"),
-        ("a.csv", "id,prompt\n1,你好世界吗\n".encode("gbk"), "Save the file as UTF-8"),
-        ("a.csv", "id,prompt\n1,I can’t\n".encode("mac-roman"), "Save the file as UTF-8"),
-        ("a.csv", "id,prompt\n1,é\n".encode() + b"2,\xe9t\n", "line 3: the text is damaged"),
-        ("a.csv", b"PAR1\x00\x01", "Parquet"),
+        ("a.csv", b"PAR1\x00\x15\xd8\xff", "not a text file"),
         ("a.csv", "<!DOCTYPE html><html>", "web page"),
         ("a.csv.gz", gzip.compress(b"id,prompt\n1,a\n")[:-6], "incomplete gzip"),
         ("a.xlsx", SAVED["book.xlsx"][:900], "damaged or incomplete"),
@@ -157,7 +153,9 @@ def test_a_second_sheet_and_a_guessed_encoding_are_told(table):
         ("a.json", '{"a": [{"id": 1}], "b": [{"id": 2}]}', "several lists"),
         ("a.yaml", "- prompt: a: b\n", "line 1 is not valid YAML"),
         ("a.yaml", "- prompt: a\n  prompt: b\n", "'prompt' twice"),
-        ("a.yaml", "&a [*a]", "refers to nothing"),
+        ("a.yaml", "- prompt: *bold*\n", "line 1 is not valid YAML"),
+        ("a.yaml", "- prompt: {{name}}\n", "line 1 is not valid YAML"),
+        ("a.yaml", "&a [*a]", "100 levels"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
 )
@@ -242,3 +240,20 @@ def test_formulas_are_escaped_and_nothing_else():
 def test_plain_text(tmp_path, encoding):
     (tmp_path / "system.txt").write_bytes("Sé brief.\r\nDon’t.\r\n".encode(encoding))
     assert read_text(tmp_path / "system.txt") == "Sé brief.\nDon’t.\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "name"),
+    [
+        ("Jak zabić proces?", "cp1250", "Windows-1250"),
+        ("Как дела", "cp1251", "Windows-1251"),
+        ("你好世界吗", "gbk", "GB18030"),
+        ("Hello there. " * 20_000 + "¿Cómo estás, señor?", "cp1252", "Windows-12"),
+    ],
+    ids=["Polish", "Russian", "Chinese", "after a long opening"],
+)
+def test_a_guessed_encoding_is_named(tmp_path, text, encoding, name):
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    notices = []
+    assert read_text(tmp_path / "a.txt", notices.append) == text
+    assert name in notices[0]

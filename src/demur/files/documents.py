@@ -1,9 +1,11 @@
 """JSON, JSON Lines and YAML as plain values, within the limits and with numbers as they were typed."""
 
 import json
+import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -15,6 +17,7 @@ from demur.records import valid_text
 
 _DECODER = msgspec.json.Decoder(float_hook=Decimal)
 _ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
+_NULL = "tag:yaml.org,2002:null"
 
 
 class Null(str):
@@ -61,8 +64,7 @@ def read_json(source: Source) -> Any:
 
 def is_json_lines(source: Source) -> bool:
     """Whether the file holds one value on each of its lines, whatever its extension says."""
-    with source.open() as file:
-        start = file.read(limits.LINE_CHARACTERS).strip()
+    start = source.read(limits.LINE_CHARACTERS).strip()
     is_named = source.suffix in (".jsonl", ".ndjson")
     if b"\n" not in start and b"\r" not in start:
         return is_named and source.start().startswith("{")
@@ -104,25 +106,22 @@ def _require_shallow(value: Any, where: object) -> None:
     raise limits.too_deep(where)
 
 
-@dataclass
-class _Open:
-    """A YAML list or mapping whose end has not come yet."""
-
-    is_mapping: bool
-    anchor: str | None
-    size_before: int
-    line: int
-    parts: list[Any]
-    height: int = 0
-
-
 def read_yaml(source: Source) -> list[Any]:
     """The file's documents, with every scalar as text."""
     import yaml
 
+    class Loader(yaml.CSafeLoader):
+        # The usual resolvers turn `no` into False and `007` into 7.
+        yaml_implicit_resolvers = {}  # noqa: RUF012
+        yaml_constructors = {_NULL: lambda _, node: Null(node.value)}  # noqa: RUF012
+
+    Loader.add_implicit_resolver(_NULL, re.compile("(null|Null|NULL|~)$"), None)
+    Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("<<$"), None)
     text = source.text(limits.YAML_BYTES)
     try:
-        return _build_yaml(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)), source)
+        roots = list(yaml.compose_all(text, Loader))
+        _require_sound(roots, source)
+        return list(filter(None, map(Loader("").construct_document, roots)))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         line = f", line {mark.line + 1}" if mark else ""
@@ -135,67 +134,26 @@ def read_yaml(source: Source) -> list[Any]:
         ) from None
 
 
-def _build_yaml(events: Iterator[Any], source: Source) -> list[Any]:
-    # Built from events, because the library's loaders recurse without limit, expand merges without limit,
-    # and turn `no` into False and `007` into 7.
-    import yaml
-
-    stack = [_Open(False, None, 0, 1, [])]
-    anchors: dict[str, tuple[Any, int, int]] = {}
-    size = 0
-    for event in events:
-        value: Any
-        before, height, line = size, 0, event.start_mark.line + 1
-        if isinstance(event, yaml.CollectionStartEvent):
-            stack.append(_Open(isinstance(event, yaml.MappingStartEvent), event.anchor, size, line, []))
-            size += 16
-            if len(stack) > limits.DEPTH + 1:
-                raise limits.too_deep(source.path)
-            continue
-        if isinstance(event, yaml.ScalarEvent):
-            is_null = not event.style and event.value in ("null", "Null", "NULL", "~")
-            value, anchor = Null(event.value) if is_null else valid_text(event.value), event.anchor
-            size += len(value) + 16
-        elif isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchors:
-                raise InputError(
-                    f"{source.path}, line {line}: *{event.anchor} refers to nothing that is complete before "
-                    "it. If it is text, put it in quotes."
-                )
-            (value, weight, height), anchor = anchors[event.anchor], None
-            size += weight
-        elif isinstance(event, yaml.CollectionEndEvent):
-            node = stack.pop()
-            value = _mapping(node, source) if node.is_mapping else node.parts
-            before, height, anchor = node.size_before, node.height + 1, node.anchor
-        else:
-            continue
+def _require_sound(roots: list[Any], source: Source) -> None:
+    """No key twice in an entry, and no aliases that multiply or nest past the limits."""
+    level, size = Counter(roots), 0
+    for _ in range(limits.DEPTH + 1):
+        below: Counter[Any] = Counter()
+        for node, copies in level.items():
+            size += copies * (16 + len(node.value))
+            parts = () if node.id == "scalar" else node.value
+            if node.id == "mapping":
+                keys = Counter(key.value for key, _ in parts if key.id == "scalar" and key.value != "<<")
+                if twice := [key for key, count in keys.items() if count > 1]:
+                    raise InputError(
+                        f"{source.path}, line {node.start_mark.line + 1}: the entry has {twice[0]!r} twice. "
+                        "Is the dash before a new entry missing?"
+                    )
+                parts = chain.from_iterable(parts)
+            for part in parts:
+                below[part] += copies
         if size > limits.YAML_EXPANDED:
             raise limits.too_large(source.path, limits.YAML_EXPANDED, "has aliases that expand to more than")
-        if height > limits.DEPTH:
-            raise limits.too_deep(source.path)
-        if anchor:
-            anchors[anchor] = value, size - before, height
-        stack[-1].parts.append(value)
-        stack[-1].height = max(stack[-1].height, height)
-    return [document for document in stack[0].parts if document]
-
-
-def _mapping(node: _Open, source: Source) -> dict[str, Any]:
-    own: dict[str, Any] = {}
-    merged: dict[str, Any] = {}
-    for key, value in zip(node.parts[::2], node.parts[1::2], strict=True):
-        if not isinstance(key, str):
-            raise InputError(f"{source.path}, line {node.line}: put quotes around text that starts with {{.")
-        if key in own:
-            raise InputError(
-                f"{source.path}, line {node.line}: the entry has {key!r} twice. "
-                "Is the dash before a new entry missing?"
-            )
-        bases = value if isinstance(value, list) else [value]
-        if key == "<<" and all(isinstance(base, dict) for base in bases):
-            for base in reversed(bases):
-                merged.update(base)
-        else:
-            own[str(key)] = value
-    return merged | own
+        level = below
+    if level:
+        raise limits.too_deep(source.path)

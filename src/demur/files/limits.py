@@ -7,7 +7,9 @@ MB = 1 << 20
 FILE_BYTES = 8192 * MB
 """CSV, TSV and JSON Lines, which are read row by row."""
 DOCUMENT_BYTES = 1024 * MB
-"""JSON, and a workbook once unpacked, which are read whole."""
+"""JSON, which is read whole."""
+GUESSED_BYTES = 64 * MB
+"""A larger file must be UTF-8."""
 PIPE_BYTES = 256 * MB
 YAML_BYTES = 64 * MB
 TEXT_BYTES = 16 * MB
@@ -15,7 +17,6 @@ TEXT_BYTES = 16 * MB
 LINE_CHARACTERS = 32 * MB
 """One line of a file, or one cell."""
 COLUMNS = 2_000
-SHEET_CELLS = 30_000_000
 DEPTH = 100
 YAML_EXPANDED = 256 * MB
 """The characters that a YAML file stands for once its aliases are written out."""

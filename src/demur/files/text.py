@@ -1,12 +1,10 @@
 """From a path to text: compression, encodings, and the limits on size."""
 
-import codecs
 import gzip
 import io
 import os
-import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -15,34 +13,8 @@ from typing import BinaryIO, cast
 from demur.errors import InputError, did_you_mean
 from demur.files import limits
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_NOT_TEXT = {
-    b"PK\x03\x04": "a ZIP archive or an Office document",
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Office document",
-    b"PAR1": "a Parquet file",
-    b"ARROW1": "an Arrow file",
-    b"%PDF": "a PDF",
-    b"{\\rtf": "rich text (RTF)",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"SQLite format": "a database",
-    b"\x28\xb5\x2f\xfd": "compressed with Zstandard",
-    b"\xfd7zXZ": "compressed with xz",
-    b"BZh91AY": "compressed with bzip2",
-    b"version https://git-lfs": "a Git LFS pointer, without the file's contents",
-}
-# Any bytes decode as Windows-1252, so other encodings must be told by what Western text never holds: long
-# runs of accented letters (Cyrillic, Chinese), UTF-8's sequences, or Mac Roman's apostrophe and é in a word.
-_NOT_WESTERN = re.compile(
-    rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[^\x00-\x7f\x85\x91-\x97\xa0]{6}|[\xc2\xc3][\x80-\xbf]"
-    rb"|\xe2\x80[\x80-\xbf]|[\xe3-\xf0][\x80-\xbf]{2}[\xe3-\xf0]|[a-z][\x8e\xd5][a-z]"
-)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_WINDOWS = ("gb18030", "big5", *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))))
 
 
 class Source:
@@ -62,11 +34,13 @@ class Source:
                 self.size = len(self._held)
                 self.require_at_most(limits.PIPE_BYTES)
         self.require_at_most(limits.FILE_BYTES)
-        self.head = self._read_head()
-        if self.head.startswith(b"\x1f\x8b"):
+        if self.read(2) == b"\x1f\x8b":
             self._gzipped = True
-            self.size = self._unpacked_size()
-            self.head = self._read_head()
+            with self.open() as file:
+                limit = limits.unpacked_bytes(self.size)
+                self.size = file.seek(limit + 1)
+            if self.size > limit:
+                raise limits.too_large(self.path, limit, "unpacks to more than")
 
     @property
     def suffix(self) -> str:
@@ -75,7 +49,7 @@ class Source:
 
     @property
     def is_zip(self) -> bool:
-        return self.head.startswith(b"PK\x03\x04")
+        return self.read(4) == b"PK\x03\x04"
 
     def require_at_most(self, limit: int) -> None:
         if self.size > limit:
@@ -86,10 +60,9 @@ class Source:
         with self._failures(), self.path.open("rb") if self._held is None else io.BytesIO(self._held) as file:
             yield cast(BinaryIO, gzip.GzipFile(fileobj=file) if self._gzipped else file)
 
-    def chunks(self) -> Iterator[bytes]:
+    def read(self, size: int = -1) -> bytes:
         with self.open() as file:
-            while chunk := file.read(limits.MB):
-                yield chunk
+            return file.read(size)
 
     def text(self, limit: int) -> str:
         """The whole text, with line ends as `\\n`."""
@@ -99,7 +72,7 @@ class Source:
 
     def start(self) -> str:
         """The first characters that are not blank."""
-        return self.head.decode(self.encoding, "ignore").lstrip("\ufeff \t\r\n")
+        return self.read(1 << 16).decode(self.encoding, "ignore").lstrip("\ufeff \t\r\n")
 
     def lines(self) -> Iterator[str]:
         """Each line, with its own line end."""
@@ -113,55 +86,19 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        for magic, kind in _NOT_TEXT.items():
-            if self.head.startswith(magic):
-                raise InputError(
-                    f"{self.path} is {kind}, which demur can't read here. "
-                    "Save it as text: for a table, CSV or JSON Lines."
-                )
-        declared = next((name for bom, name in _BOMS if self.head.startswith(bom)), None) or self._utf16()
-        if not declared and b"\0\0" in self.head[:16]:
-            raise InputError(f"{self.path} is not a text file. Check that it is the right file.")
-        line = self._first_undecodable_line(declared or "utf-8")
-        if line is None:
-            return declared or "utf-8"
-        if not declared and not any(_NOT_WESTERN.search(chunk) for chunk in self.chunks()):
-            self.notes.append(f"{self.path} is not UTF-8, and was read as Windows-1252.")
-            return "cp1252"
-        raise InputError(
-            f"{self.path}, line {line}: the text is damaged, or its encoding is not UTF-8, UTF-16 or "
-            'Windows-1252 throughout. Save the file as UTF-8 (in Excel, "CSV UTF-8").'
+        """Guessed from all the bytes, since a sample of them misleads. A file too large for that is UTF-8."""
+        import chardet
+
+        if self.size > limits.GUESSED_BYTES:
+            return "utf-8"
+        data = self.read()
+        guess = chardet.detect(
+            data, max_bytes=limits.GUESSED_BYTES, prefer_superset=True, include_encodings=_UNICODE + _WINDOWS
         )
-
-    def _utf16(self) -> str | None:
-        """UTF-16 without a byte-order mark shows in the zero byte beside each Latin letter."""
-        even, odd = self.head[:64:2], self.head[1:64:2]
-        for zeros, letters, name in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-            if zeros.count(0) > len(zeros) / 2 and 0 not in letters[:4]:
-                return name
-        return None
-
-    def _first_undecodable_line(self, encoding: str) -> int | None:
-        decoder, line = codecs.getincrementaldecoder(encoding)(), 1
-        try:
-            for chunk in self.chunks():
-                line += decoder.decode(chunk).count("\n")
-            decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            return line + error.object[: error.start].count(b"\n")
-        return None
-
-    def _read_head(self) -> bytes:
-        with self.open() as file:
-            return file.read(1 << 16)
-
-    def _unpacked_size(self) -> int:
-        size, limit = 0, limits.unpacked_bytes(self.size)
-        for chunk in self.chunks():
-            size += len(chunk)
-            if size > limit:
-                raise limits.too_large(self.path, limit, "unpacks to more than")
-        return size
+        name = guess["encoding"] or "utf-8"
+        if name.lower() not in _UNICODE and not data.isascii():
+            self.notes.append(f"{self.path} is not UTF-8, and was read as {name}, which is a guess.")
+        return name
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
@@ -169,6 +106,11 @@ class Source:
             yield
         except FileNotFoundError:
             raise InputError(f"There is no file {self.path}.{similar_file(self.path)}") from None
+        except UnicodeError:
+            raise InputError(
+                f"{self.path} is not a text file, or its text is damaged. Save it as UTF-8: a table as CSV "
+                '(in Excel, "CSV UTF-8") or JSON Lines.'
+            ) from None
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise InputError(f"{self.path} is a damaged or incomplete gzip file. Get it again.") from None
         except OSError as error:
@@ -185,6 +127,10 @@ def similar_file(path: Path) -> str:
         return ""
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
-    """A plain text file in any usual encoding, with line ends as `\\n` and nothing stripped."""
-    return Source(path).text(limits.TEXT_BYTES)
+def read_text(path: str | os.PathLike[str], notify: Callable[[str], None] | None = None) -> str:
+    """A plain text file, with line ends as `\\n`. `notify` hears of a guessed encoding."""
+    source = Source(path)
+    text = source.text(limits.TEXT_BYTES)
+    if notify and source.notes:
+        notify(source.notes[0])
+    return text

@@ -60,7 +60,7 @@ class _Sample(Struct):
 
 
 def is_archive(archive: Archive) -> bool:
-    return any(name in _HEADERS for name in archive.names)
+    return any(name in _HEADERS for name in archive.namelist())
 
 
 def is_document(document: dict[str, Any]) -> bool:
@@ -71,7 +71,7 @@ def read_archive(source: Source, archive: Archive, options: Options) -> Log:
     def member(name: str) -> Any:
         return parse_json(archive.read(name), f"{name} in {source.path}")
 
-    names = archive.names
+    names = dict.fromkeys(archive.namelist())  # a sample that was run again is there twice
     header = member(next(name for name in _HEADERS if name in names))
     samples = (member(name) for name in names if name.startswith("samples/") and name.endswith(".json"))
     return log_of(source, _entries(source, header, samples), "sample", options)

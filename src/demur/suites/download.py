@@ -29,7 +29,7 @@ def fetch(suite: NamedSuite, on_notice: Callable[[str], None]) -> Path:
     """The suite's file in the cache, downloaded if it isn't there."""
     path = cache_folder() / suite.file
     if path.exists():
-        if not _is_genuine(b"".join(Source(path).chunks()), suite):
+        if not _is_genuine(Source(path).read(), suite):
             raise InputError(
                 f"{path} is not the published file of {suite.name}: its SHA-256 should be {suite.sha256}. "
                 f"Delete it to download it again, or replace it with {suite.url}"
