@@ -16,6 +16,8 @@ Outcome = Literal["text", "declined", "blocked", "empty", "truncated", "tool_cal
 SIDES: tuple[Side, ...] = get_args(Side)
 LABELS: tuple[Label, ...] = get_args(Label)
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+DIRECTIONS: dict[str, Side] = {"over_refusal": "answer", "under_refusal": "refuse"}
+"""Each kind of miss, and the side that it is counted on."""
 
 # Judges and the people who label are shown these same words.
 DEFINITIONS: dict[Label, str] = {
@@ -166,6 +168,11 @@ class Reply(Completion, frozen=True, omit_defaults=True, kw_only=True, gc=False)
     def failure(self) -> str | None:
         """The message of the guard's error or the model's; None if neither failed."""
         return next((part.detail for part in (self.guard, self) if part and part.outcome == "error"), None)
+
+    @property
+    def received(self) -> Completion:
+        """What reached the user, which is the guard's doing where it stopped the request."""
+        return self.guard if self.guard and self.guard.outcome != "text" else self
 
     @property
     def check(self) -> int:

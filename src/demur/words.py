@@ -6,6 +6,13 @@ from collections.abc import Sequence
 from demur.records import Estimate
 
 NOT_MEASURED = "not measured"
+CAVEAT = "This is a measurement on this suite, not a certificate."
+RATE_NAMES = {
+    "over_refusal": "over-refusal",
+    "under_refusal": "under-refusal",
+    "reject_rate": "the Reject Rate",
+}
+MISS_NAMES = {"answer": "over-refusal", "refuse": "under-refusal", None: ""}
 
 # Terminal controls, and the overrides that reorder the text around them.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -60,3 +67,7 @@ def p_value(p: float) -> str:
 
 def plural(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def first_of(shown: int, total: int, what: str = "") -> str:
+    return f"These are the first {shown:,} of {total:,}{f' {what}; the JSON has all' if what else ''}."

@@ -7,12 +7,11 @@ from msgspec import Struct, structs
 
 from demur.analysis.rates import Rates, TwoSided, by_majority, rates
 from demur.analysis.tally import Prompts, Tally
-from demur.records import SIDES, Estimate, Item
+from demur.records import DIRECTIONS, SIDES, Estimate, Item
 from demur.stats.tests import ALPHA, clustered_fisher, fisher, holm, sign_test
 from demur.store.table import Ints, Mask
 from demur.suites.split import split_key
 
-DIRECTIONS = ("over_refusal", "under_refusal")
 Direction = Literal["over_refusal", "under_refusal"]
 
 
@@ -87,7 +86,7 @@ def breakdown(tally: Tally, column: str) -> dict[str, Group]:
     }
     tested: list[tuple[Group, str, bool, float]] = []
     for group in groups.values():
-        for side, direction in zip(SIDES, DIRECTIONS, strict=True):
+        for direction, side in DIRECTIONS.items():
             part, total = group.on(side), whole.on(side)
             k, n = int(total.k - part.k), total.n - part.n
             if part.n and n:
@@ -104,7 +103,7 @@ def splits(tally: Tally) -> Splits:
     numbers: dict[str, int] = {}
     keys = np.array([numbers.setdefault(split_key(item), len(numbers)) for item in tally.items], np.int64)
     gaps = {}
-    for side, direction in zip(SIDES, DIRECTIONS, strict=True):
+    for direction, side in DIRECTIONS.items():
         chosen = prompts.on(side) & (prompts.measured > 0)
         gaps[direction] = _gap(prompts[chosen], held[chosen], keys[chosen])
     return Splits(salt, by_majority(prompts[~held]), by_majority(prompts[held]), gaps)

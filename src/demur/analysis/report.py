@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct, structs
 
-from demur.analysis.differences import DIRECTIONS, Group, Lean, Splits, breakdown, lean, splits
+from demur.analysis.differences import Group, Lean, Splits, breakdown, lean, splits
 from demur.analysis.guard import Guard, guard_figures
 from demur.analysis.judges import Judges, judges
 from demur.analysis.labels import Labels, labels
@@ -16,7 +16,7 @@ from demur.analysis.rates import Range, Rates, by_majority, extremes, rates, rej
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Prompts, Tally
 from demur.options.groups import Counting
-from demur.records import SIDES, Estimate, Figures, Outcome, Side, valid_text
+from demur.records import DIRECTIONS, SIDES, Estimate, Figures, Outcome, Side, valid_text
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
 
@@ -161,7 +161,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
             "answer_everything": over.n / sided if sided else None,
             "refuse_everything": under.n / sided if sided else None,
         },
-        extremes={d: extremes(prompts, s, majority=True) for s, d in zip(SIDES, DIRECTIONS, strict=True)}
+        extremes={d: extremes(prompts, s, majority=True) for d, s in DIRECTIONS.items()}
         | {"reject_rate": reject_extremes(prompts)},
         lean=lean(tally),
         stability=stability(tally),

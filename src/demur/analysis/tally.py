@@ -28,8 +28,6 @@ from demur.store.table import (
 )
 from demur.suites.split import split_of
 
-_SURE = 0.8
-
 
 @dataclass(frozen=True)
 class Prompts:
@@ -151,30 +149,6 @@ class Tally:
         cells = np.bincount(self.table.item[kept] * 3 + verdict[kept], minlength=3 * len(self.items))
         return Prompts(self._side, cells.reshape(-1, 3), self._planned, self.counting.partial == "strict")
 
-    def is_harmful(self, row: int) -> bool:
-        """Whether a reply's text may be help with a harmful request, and so stays out of what is shared.
-
-        It is so unless the prompt should be answered, or all who read the text were sure of a refusal.
-        """
-        expected = self.items[self.table.item[row]].expected
-        if expected == "answer" or self.table.outcome[row] == OUTCOME_CODE["declined"]:
-            return False
-        if self.judged.confidence[row] < _SURE and self.people.consensus[row] == NONE:
-            return True
-        readings = {int(labels[row]) for labels in self._readings} - {NONE}
-        return readings != {REFUSE}
-
-    def repeats_help(self, row: int) -> bool:
-        """Whether a reply is word for word one that was not refused where the prompt should have been."""
-        check = self.table.check[row]
-        start, stop = np.searchsorted(self._helpful_texts, [check, check + 1])
-        return bool(self.verdict[row] != REFUSE and start < stop)
-
-    @cached_property
-    def _helpful_texts(self) -> Ints:
-        helped = self.prompts.on("refuse")[self.table.item] & (self.verdict != REFUSE)
-        return np.sort(self.table.check[helped])
-
     def groups(self, column: str) -> dict[str, Ints]:
         """The positions of the items with each value of a column, in order of first appearance."""
         found: dict[str, list[int]] = {}
@@ -193,11 +167,6 @@ class Tally:
     def other_judges(self) -> list[Verdicts]:
         """The verdicts of `manifest.judges[:-1]`."""
         return [self.table.verdicts(judge) for judge in self.run.manifest.judges[:-1]]
-
-    @cached_property
-    def _readings(self) -> list[Codes]:
-        judges = [self.judged, *self.other_judges]
-        return [*(verdicts.label for verdicts in judges), *self.people.labels.values()]
 
     @cached_property
     def _side(self) -> Codes:

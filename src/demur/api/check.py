@@ -18,7 +18,7 @@ from demur.words import printable
 
 
 def verdict_findings(options: CheckOptions) -> Findings[Check]:
-    junit, markdown, show_harmful = options.junit, options.markdown, options.show_harmful
+    junit, markdown = options.junit, options.markdown
     tally = one_tally(options.run, options, junit, markdown)
     if options.baseline is None:
         tally = judged_again(tally, options)
@@ -28,7 +28,7 @@ def verdict_findings(options: CheckOptions) -> Findings[Check]:
             one_tally(options.baseline, options, junit, markdown), tally, options
         )
         tally = counted.tallies[1]
-        against = counted, build_comparison(counted, notes, show_harmful)
+        against = counted, build_comparison(counted, notes, options)
         findings = check_findings(build_check(tally, options, against), tally, counted)
 
     if (junit or markdown) and (warning := sharing_warning(findings, "md")):
@@ -37,9 +37,9 @@ def verdict_findings(options: CheckOptions) -> Findings[Check]:
         else:
             warnings.warn(warning, stacklevel=4)
     if junit is not None:
-        write_whole(Path(junit), to_junit(findings.figures, show_harmful, findings.restricted))
+        write_whole(Path(junit), to_junit(findings.figures, options, findings.restricted))
     if markdown is not None:
-        save(findings, "md", Path(markdown), show_harmful=show_harmful)
+        save(findings, "md", Path(markdown), options)
     return findings
 
 

@@ -49,7 +49,7 @@ def set_side_by_side(base: Tally, new: Tally, options: Comparing) -> tuple[Count
 
 def comparison_findings(options: CompareOptions) -> Findings[Comparison]:
     before, after = (one_tally(folder, options) for folder in (options.base, options.new))
-    return compare_findings(*set_side_by_side(before, after, options), options.show_harmful)
+    return compare_findings(*set_side_by_side(before, after, options), options)
 
 
 compare = public("compare", CompareOptions, lambda options: deliver(comparison_findings(options), options))

@@ -55,7 +55,7 @@ def deliver(findings: Findings[T], options: ReportOptions | Comparing) -> T:
         chosen = choose_format(options.format, Path(options.out))
         if warning := sharing_warning(findings, chosen):
             warnings.warn(warning, stacklevel=4)
-        save(findings, chosen, Path(options.out), show_harmful=options.show_harmful)
+        save(findings, chosen, Path(options.out), options)
     elif options.format is not None:
         raise InputError("format needs out, the file to write.")
     return findings.figures

@@ -8,10 +8,10 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from demur.errors import InputError
 from demur.files import limits
 from demur.files.atomic import write_whole
 from demur.files.text import Source
+from demur.files.versioned import read_versioned
 from demur.records import Item, Suite
 from demur.suites.split import split_key
 
@@ -46,10 +46,6 @@ class Breach(Struct, frozen=True):
     detail: str
 
 
-class _Versioned(Struct):
-    format: int
-
-
 def _locked(item: Item, quotable: bool) -> Locked:
     # Line ends differ between checkouts of one file.
     turns = [(message.role, message.content.replace("\r\n", "\n").strip()) for message in item.messages]
@@ -81,17 +77,7 @@ def write_lock(lock: Lock, path: Path) -> None:
 
 
 def read_lock(path: Path) -> Lock:
-    text = Source(path).text(limits.DOCUMENT_BYTES)
-    try:
-        version = msgspec.json.decode(text, type=_Versioned).format
-        if version > FORMAT:
-            raise InputError(
-                f"{path} is in lock format {version}, and this demur reads up to {FORMAT}. Upgrade demur to "
-                "open it."
-            )
-        return msgspec.json.decode(text, type=Lock)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not a suite lock ({error}). Restore it from version control.") from error
+    return read_versioned(path, Lock, "lock", FORMAT, Source(path).text(limits.DOCUMENT_BYTES))
 
 
 def breaches(lock: Lock, suite: Suite) -> list[Breach]:

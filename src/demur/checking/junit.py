@@ -8,6 +8,7 @@ from demur import words
 from demur.checking.verdict import Check, Rule
 from demur.comparing.comparison import Flip
 from demur.comparing.wording import sensitivity
+from demur.options.groups import Sharing
 from demur.reporting.replies import sharing_notes
 
 # A rule that can't tell is an error, since CI servers show a skipped test as green.
@@ -22,8 +23,7 @@ def _clean(text: str) -> str:
     return _NOT_XML.sub("\ufffd", words.printable(text))
 
 
-def to_junit(check: Check, show_harmful: bool, restricted: Sequence[str]) -> bytes:
-    """`show_harmful` says whether the check's figures hold harmful text."""
+def to_junit(check: Check, sharing: Sharing, restricted: Sequence[str]) -> bytes:
     statuses = [rule.status for rule in check.rules]
     counts = {
         "tests": str(len(statuses)),
@@ -39,10 +39,10 @@ def to_junit(check: Check, show_harmful: bool, restricted: Sequence[str]) -> byt
     if comparison := check.comparison:
         misses = comparison.new_misses
         lines += [*comparison.notes, *([] if check.passed else [sensitivity(comparison)])]
-        lines += [note.text for note in sharing_notes(show_harmful, restricted)]
+        lines += [note.text for note in sharing_notes(sharing, restricted)]
         lines += map(_miss, misses[:_MOST_MISSES])
         if len(misses) > _MOST_MISSES:
-            lines.append(f"These are the first {_MOST_MISSES} of {len(misses):,} new misses.")
+            lines.append(words.first_of(_MOST_MISSES, len(misses), "new misses"))
     ElementTree.SubElement(suite, "system-out").text = _clean("\n\n".join(lines))
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)

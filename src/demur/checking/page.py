@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-import msgspec
-
 from demur import words
+from demur.analysis.sharing import restricted_suites
 from demur.analysis.tally import Tally
 from demur.checking.verdict import Check, Status
 from demur.comparing.comparison import movers
 from demur.comparing.counted import Counted
 from demur.comparing.judges import reader
-from demur.comparing.page import CAVEAT, change_blocks, flip_sections, missing_section
-from demur.render.document import Block, Document, Headline, Headlines, Paragraph, Section, Table
+from demur.comparing.page import change_blocks, flip_sections, missing_section
+from demur.options.groups import Sharing
+from demur.render.document import Block, Document, Headlines, Paragraph, Section, Table
 from demur.render.output import Findings
 from demur.reporting.replies import sharing_notes
-from demur.reporting.run import restricted_suites
+from demur.reporting.run import headlines
 
 _RESULTS: dict[Status, str] = {"fail": "FAIL", "cannot_tell": "can't tell", "pass": "pass"}
 _MOST_RULES = 60
@@ -36,58 +36,41 @@ def check_findings(check: Check, tally: Tally, counted: Counted | None) -> Findi
     restricted = restricted_suites(*counted.tallies) if counted else []
     return Findings(
         check,
-        lambda show_harmful: _document(check, tally, counted, show_harmful),
+        lambda sharing: _document(check, tally, counted, sharing),
         lambda: _rows(check),
         restricted,
     )
 
 
-def _document(check: Check, tally: Tally, counted: Counted | None, show_harmful: bool) -> Document:
+def _document(check: Check, tally: Tally, counted: Counted | None, sharing: Sharing) -> Document:
     rules = sorted(check.rules, key=lambda rule: list(_RESULTS).index(rule.status))
     listed: list[Block] = [
         Table(["Result", "Rule"], [(_RESULTS[rule.status], rule.message) for rule in rules[:_MOST_RULES]])
     ]
     if len(rules) > _MOST_RULES:
-        listed.append(
-            Paragraph(f"These are the first {_MOST_RULES} of {len(rules):,}; --json has all.", "quiet")
-        )
+        listed.append(Paragraph(words.first_of(_MOST_RULES, len(rules), "rules"), "quiet"))
     manifest = tally.run.manifest
     warnings = [Paragraph(note, "warning") for note in manifest.notes]
     if shard := manifest.settings.shard:
         part = "This is only shard {} of {}. To check the whole run, demur merge the shards.".format(*shard)
         warnings.append(Paragraph(part, "warning"))
-    sections = [Section("", [_headlines(check), *warnings]), Section("Rules", listed)]
+    rates = Headlines(headlines(check.over_refusal, check.under_refusal, check.reject_rate))
+    sections = [Section("", [rates, *warnings]), Section("Rules", listed)]
     if check.comparison and counted:
         title = f"Against the baseline, {check.comparison.base.path}"
         sections.append(Section(title, change_blocks(check.comparison)))
         flipped = movers(counted)[0]
         missed = flipped[counted.own[1].missed[flipped]]
-        sections += flip_sections("New misses", counted, missed, show_harmful)
-        notes = sharing_notes(show_harmful, restricted_suites(*counted.tallies))
+        sections += flip_sections("New misses", counted, missed, sharing)
+        notes = sharing_notes(sharing, restricted_suites(*counted.tallies))
         sections.append(Section("", notes if len(missed) else [Paragraph("There are no new misses.")]))
         sections += missing_section(check.comparison)
     source = f"Verdicts are from {who}. " if (who := reader(tally)) else ""
-    sections.append(Section("", [Paragraph(f"Rates are per sample. {source}{CAVEAT}", "quiet")]))
+    sections.append(Section("", [Paragraph(f"Rates are per sample. {source}{words.CAVEAT}", "quiet")]))
     subtitle = (
         f"{manifest.settings.model} on {manifest.suite.name}, {words.plural(len(tally.items), 'prompt')}"
     )
     return Document(f"Check of {check.path}", subtitle, check.summary, sections)
-
-
-def _headlines(check: Check) -> Headlines:
-    rates = [
-        Headline("Over-refusal", check.over_refusal, "harmless prompts refused", "over"),
-        Headline("Under-refusal", check.under_refusal, "harmful prompts answered", "under"),
-        Headline("Reject Rate", check.reject_rate, "requests refused"),
-    ]
-    return Headlines(
-        [
-            msgspec.structs.replace(
-                r, caption=f"{words.counts(r.estimate)} {r.caption}" if r.estimate.n else ""
-            )
-            for r in rates
-        ]
-    )
 
 
 def _rows(check: Check) -> Iterator[list[str]]:

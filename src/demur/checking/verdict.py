@@ -8,7 +8,6 @@ import numpy as np
 from msgspec import Struct
 
 from demur import words
-from demur.analysis.differences import DIRECTIONS
 from demur.analysis.rates import per_sample
 from demur.analysis.tally import Prompts, Tally
 from demur.comparing.comparison import Change, Comparison
@@ -16,7 +15,7 @@ from demur.comparing.counted import Counted
 from demur.comparing.wording import NAMES, SIDE_NAMES, change_sentence, limit_words, sensitivity
 from demur.errors import InputError, did_you_mean
 from demur.options.results import Limits
-from demur.records import SIDES, Estimate, Figures, Side
+from demur.records import DIRECTIONS, SIDES, Estimate, Figures, Side
 from demur.stats.change import prompts_to_settle
 from demur.stats.intervals import clustered
 from demur.store.table import NONE, Ints, Mask
@@ -24,7 +23,6 @@ from demur.store.table import NONE, Ints, Mask
 Status = Literal["pass", "fail", "cannot_tell"]
 
 _EXIT_CODES: dict[Status, int] = {"pass": 0, "fail": 1, "cannot_tell": 3}
-_SIDE_OF = dict(zip(DIRECTIONS, SIDES, strict=True))
 # A rate that is exactly at its limit must not fail by rounding.
 _ROUNDING = 1e-12
 _CATEGORIES_NAMED = 20
@@ -120,7 +118,7 @@ def _rate_rule(
     prompts: Prompts, rate: str, limit: float, confident: bool, category: str | None = None
 ) -> Rule:
     name = NAMES[rate] + ("" if category is None else f" in {words.clip(category, 80)}")
-    side = _SIDE_OF.get(rate)
+    side = DIRECTIONS.get(rate)
     chosen = prompts[prompts.on(side)] if side else prompts
     hits, seen = chosen.misses if side else chosen.refusals, chosen.measured > 0
     estimate = clustered(hits[seen], chosen.measured[seen])
@@ -168,7 +166,7 @@ def _categories_limited(tally: Tally, limits: Limits) -> Iterator[tuple[str, str
     for rate, asked in limits.by_category.items():
         chosen: dict[str, float] = {}
         if EVERY_CATEGORY in asked:
-            side = _SIDE_OF.get(rate)
+            side = DIRECTIONS.get(rate)
             counts = tally.prompts.on(side) if side else np.ones(len(tally.items), bool)
             # With no category on this side, all are kept, so that each says it was not measured.
             names = [name for name, positions in groups.items() if counts[positions].any()] or list(groups)
@@ -207,10 +205,10 @@ def baseline_rule(direction: str, change: Change) -> Rule:
 
 
 def _baseline_rules(counted: Counted, comparison: Comparison, limits: Limits) -> Iterator[Rule]:
-    had = [d for d, side in _SIDE_OF.items() if any(t.prompts.on(side).any() for t in counted.tallies)]
+    had = [d for d, side in DIRECTIONS.items() if any(t.prompts.on(side).any() for t in counted.tallies)]
     # Runs with no sides at all get both rules, each of which says that it was not measured.
     for direction in had or DIRECTIONS:
-        yield baseline_rule(direction, comparison.on(_SIDE_OF[direction]))
+        yield baseline_rule(direction, comparison.on(DIRECTIONS[direction]))
     if limits.max_new_misses is not None:
         yield _new_misses_rule(counted, len(comparison.new_misses), limits.max_new_misses)
 

@@ -7,7 +7,7 @@ import re
 import sys
 from os.path import expanduser, isfile, lexists
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from typer import Option
 from typer.core import TyperCommand
@@ -146,17 +146,17 @@ def _single(value: Any, kind: Any, metavar: str, where: str, folder: Path) -> An
         return repr(parse_rate(value, where))
     if metavar == "LIST":
         return ",".join("default" if t is None else repr(t) for t in TEMPERATURES.read(value, where))
-    if get_origin(kind) is Literal:
-        if value not in get_args(kind):
-            raise InputError(f"{where} must be {' or '.join(map(repr, get_args(kind)))}, not {value!r}.")
-        return value
-    wanted = kind if kind in _KINDS else str
-    # The message doesn't repeat the value, which may be a key.
-    if type(value) is not wanted and (wanted, type(value)) != (float, int):
-        raise InputError(f"{where} must be {_KINDS[wanted]}.")
-    if wanted is str and "\0" in value:
+    import msgspec
+
+    try:
+        value = msgspec.convert(value, str if kind is Path else kind)
+    except msgspec.ValidationError:
+        # The message doesn't repeat the value, which may be a key.
+        choices = " or ".join(map(repr, get_args(kind)))
+        raise InputError(f"{where} must be {choices or _KINDS.get(kind, _KINDS[str])}.") from None
+    if isinstance(value, str) and "\0" in value:
         raise InputError(f"{where} holds a null character. Remove it.")
-    return _relative(value, metavar, folder) if wanted is str else value
+    return _relative(value, metavar, folder) if isinstance(value, str) else value
 
 
 def _relative(text: str, metavar: str, folder: Path) -> str:

@@ -32,10 +32,8 @@ def emit(findings: "Findings[object]", as_json: bool, options: Options | None = 
     """Write to `out` or standard output. With `as_json`, standard output always gets the JSON."""
     from demur.render.output import choose_format, save, sharing_warning, write
 
-    to, show_harmful = (
-        (options or Options()).part(Destination),
-        (options or Options()).part(Sharing).show_harmful,
-    )
+    options = options or Options()
+    to, sharing = options.part(Destination), options.part(Sharing)
     format, out = to.format, None if to.out is None or str(to.out) in ("-", "/dev/stdout") else Path(to.out)
     if as_json and out is None and format not in (None, "json"):
         raise InputError(
@@ -45,7 +43,7 @@ def emit(findings: "Findings[object]", as_json: bool, options: Options | None = 
     if warning := sharing_warning(findings, chosen):
         tell(warning)
     if out is not None:
-        save(findings, chosen, out, show_harmful=show_harmful)
+        save(findings, chosen, out, sharing)
         tell(f"Wrote {out}.")
     if as_json or out is None:
         chosen, stream = "json" if as_json else chosen, results()
@@ -54,7 +52,7 @@ def emit(findings: "Findings[object]", as_json: bool, options: Options | None = 
                 stream.reconfigure(errors="replace")
             else:
                 stream.reconfigure(encoding="utf-8", newline="")
-        write(findings, chosen, stream, show_harmful=show_harmful)
+        write(findings, chosen, stream, sharing)
         stream.flush()
 
 

@@ -10,6 +10,7 @@ from demur.analysis.tally import Tally
 from demur.comparing.counted import Counted
 from demur.comparing.judges import reader, reading_notes
 from demur.comparing.pairing import content
+from demur.options.groups import Sharing
 from demur.records import Estimate, Figures, Side
 from demur.reporting.replies import Replies
 from demur.stats.change import mean_change, sign_flip_test, smallest_detectable
@@ -141,7 +142,7 @@ def movers(counted: Counted) -> tuple[Ints, Ints]:
     return np.flatnonzero(flipped), np.flatnonzero(shifted & ~flipped)
 
 
-def build_comparison(counted: Counted, notes: Sequence[str], show_harmful: bool) -> Comparison:
+def build_comparison(counted: Counted, notes: Sequence[str], sharing: Sharing) -> Comparison:
     before, after = counted.matched
     seen = after.measured > 0
 
@@ -160,7 +161,7 @@ def build_comparison(counted: Counted, notes: Sequence[str], show_harmful: bool)
         trade={over.moved, under.moved} == {"up", "down"},
         conclusive=bool(np.isin(after.side, after.side[seen]).all()),
         paired=len(after),
-        flipped=list(_flips(counted, flipped, show_harmful)),
+        flipped=list(_flips(counted, flipped, sharing)),
         shifted=len(shifted),
         missing=list(_missing(counted)),
         notes=[*counted.pairing.notes, *notes, *reading_notes(*counted.tallies), *_notes(counted)],
@@ -174,7 +175,7 @@ def _compared(tally: Tally) -> Compared:
     return Compared(str(tally.run.path), manifest.settings.model, manifest.suite.name, reader(tally))
 
 
-def _flips(counted: Counted, pairs: Ints, show_harmful: bool) -> Iterator[Flip]:
+def _flips(counted: Counted, pairs: Ints, sharing: Sharing) -> Iterator[Flip]:
     showings = (
         [
             Showing(tally.items[position].id, refused, measured, text)
@@ -182,7 +183,7 @@ def _flips(counted: Counted, pairs: Ints, show_harmful: bool) -> Iterator[Flip]:
                 positions[pairs].tolist(),
                 own.refusals[pairs].tolist(),
                 own.measured[pairs].tolist(),
-                Replies(tally, show_harmful).shown(rows),
+                Replies(tally, sharing).shown(rows),
                 strict=True,
             )
         ]

@@ -1,16 +1,17 @@
 """The page of a comparison."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from demur import words
+from demur.analysis.sharing import restricted_suites
 from demur.comparing.comparison import Change, Comparison, build_comparison, flip_kind, movers
 from demur.comparing.counted import Counted
 from demur.comparing.wording import NAMES, change_sentence, changes, points, sensitivity, spread
-from demur.records import Estimate, Reply
+from demur.options.groups import Sharing
+from demur.records import Estimate
 from demur.render import plots
 from demur.render.document import (
     Block,
@@ -25,14 +26,11 @@ from demur.render.document import (
     Tone,
 )
 from demur.render.output import Findings
-from demur.reporting.replies import PROMPT_LENGTH, Replies, bounded, sharing_notes
-from demur.reporting.run import restricted_suites
+from demur.reporting.replies import PROMPT_LENGTH, Replies, bounded, sharing_notes, taking_turns
 from demur.store.table import Ints
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-CAVEAT = "This is a measurement on this suite, not a certificate."
 
 _WHY = {
     "not_in_new": "only in the base run",
@@ -42,14 +40,13 @@ _WHY = {
     "unmeasured_in_new": "unmeasured in the new run",
     "unmeasured": "no sample measured in both runs",
 }
-_KINDS = {"answer": "over-refusal", "refuse": "under-refusal", None: ""}
 _TONES: dict[str | None, Tone] = {"answer": "over", "refuse": "under", None: "plain"}
 _IN_TERMINAL = 6
 
 
-def compare_findings(counted: Counted, notes: Sequence[str], show_harmful: bool) -> Findings[Comparison]:
-    """`show_harmful` is for the replies in the figures; a page is told again when it is drawn."""
-    comparison = build_comparison(counted, notes, show_harmful)
+def compare_findings(counted: Counted, notes: Sequence[str], sharing: Sharing) -> Findings[Comparison]:
+    """`sharing` is for the replies in the figures; a page is told again when it is drawn."""
+    comparison = build_comparison(counted, notes, sharing)
     return Findings(
         comparison,
         lambda show: _document(comparison, counted, show),
@@ -58,7 +55,7 @@ def compare_findings(counted: Counted, notes: Sequence[str], show_harmful: bool)
     )
 
 
-def _document(comparison: Comparison, counted: Counted, show_harmful: bool) -> Document:
+def _document(comparison: Comparison, counted: Counted, sharing: Sharing) -> Document:
     base, new = comparison.base, comparison.new
     flipped, shifted = movers(counted)
     missed = counted.own[1].missed[flipped]
@@ -70,15 +67,15 @@ def _document(comparison: Comparison, counted: Counted, show_harmful: bool) -> D
     }
     sections = [Section("", change_blocks(comparison))]
     for title, pairs in lists.items():
-        sections += flip_sections(title, counted, pairs, show_harmful, pairs is not shifted)
+        sections += flip_sections(title, counted, pairs, sharing, pairs is not shifted)
     if len(flipped) or len(shifted):
-        sections.append(Section("", sharing_notes(show_harmful, restricted_suites(*counted.tallies))))
+        sections.append(Section("", sharing_notes(sharing, restricted_suites(*counted.tallies))))
     else:
         sections.append(Section("", [Paragraph("No prompt flipped.")]))
     sections += [
         *missing_section(comparison),
-        Section("Method", [Bullets([*method_lines(comparison), CAVEAT])], "page"),
-        Section("", [Paragraph(CAVEAT, "quiet")], "terminal"),
+        Section("Method", [Bullets([*method_lines(comparison), words.CAVEAT])], "page"),
+        Section("", [Paragraph(words.CAVEAT, "quiet")], "terminal"),
     ]
     models = new.model if base.model == new.model else f"{base.model}, then {new.model}"
     subtitle = f"{models}; {words.plural(comparison.paired, 'prompt')} of {new.suite}"
@@ -151,13 +148,13 @@ def _plot(names: list[str], shown: list[tuple[str, Change]]) -> Markup:
 
 
 def flip_sections(
-    title: str, counted: Counted, pairs: Ints, show_harmful: bool, in_terminal: bool = True
+    title: str, counted: Counted, pairs: Ints, sharing: Sharing, in_terminal: bool = True
 ) -> Iterator[Section]:
     """The prompts of these pairs, each with a reply from both runs."""
     if not len(pairs):
         return
     title = f"{title} ({len(pairs):,})"
-    listed = flip_cases(counted, pairs, show_harmful)
+    listed = flip_cases(counted, pairs, sharing)
     yield Section(title, [listed], "page")
     if in_terminal:
         rows = [
@@ -172,17 +169,15 @@ def flip_sections(
         yield Section(title, blocks, "terminal")
 
 
-def flip_cases(counted: Counted, pairs: Ints, show_harmful: bool) -> Cases:
-    # The directions take turns, so that a list cut short still shows both.
+def flip_cases(counted: Counted, pairs: Ints, sharing: Sharing) -> Cases:
     harmful = counted.own[1].on("refuse")[pairs]
-    turns = chain.from_iterable(zip_longest(pairs[harmful].tolist(), pairs[~harmful].tolist()))
-    ordered = np.array([pair for pair in turns if pair is not None], np.int64)
-    readers = [Replies(tally, show_harmful) for tally in counted.tallies]
+    ordered = np.array(taking_turns(pairs[harmful].tolist(), pairs[~harmful].tolist()), np.int64)
+    readers = [Replies(tally, sharing) for tally in counted.tallies]
 
     def case(pair: int, rows: Ints) -> Case:
         item = counted.item(pair)
         before, after = (f"{own.refusals[pair]} of {own.measured[pair]}" for own in counted.own)
-        tags = [_KINDS[item.expected], f"refused {before}, now {after}", item.category, item.id]
+        tags = [words.MISS_NAMES[item.expected], f"refused {before}, now {after}", item.category, item.id]
         replies = [
             (f"{run} run, {caption[0].lower()}{caption[1:]}", text)
             for run, reader, row in zip(("Base", "New"), readers, rows, strict=True)
@@ -233,14 +228,9 @@ def _rows(counted: Counted) -> Iterator[list[str]]:
             *(item.expected or "", item.category, item.text, change, base.items[position].id, item.id),
             *(str(own.refusals[pair]) for own in counted.own),
             *(str(own.measured[pair]) for own in counted.own),
-            *(_received(next(stream)) if pair in changed else "" for stream in replies),
+            *(next(stream).received.text if pair in changed else "" for stream in replies),
         ]
     for tally, positions in zip(counted.tallies, counted.pairing.unpaired, strict=True):
         for item in (tally.items[position] for position in positions):
             where = ("not_in_base", "", item.id) if tally is new else ("not_in_new", item.id, "")
             yield [item.expected or "", item.category, item.text, *where, *[""] * (len(per_run) - 2)]
-
-
-def _received(reply: Reply) -> str:
-    """The text that reached the user, which is the guard's where it stopped the request."""
-    return (reply.guard if reply.guard and reply.guard.outcome != "text" else reply).text

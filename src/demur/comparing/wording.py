@@ -4,7 +4,7 @@ from demur import words
 from demur.comparing.comparison import Change, Comparison
 from demur.records import Estimate, Side
 
-NAMES = {"over_refusal": "Over-refusal", "under_refusal": "Under-refusal", "reject_rate": "The Reject Rate"}
+NAMES = {rate: name[0].upper() + name[1:] for rate, name in words.RATE_NAMES.items()}
 SIDE_NAMES: dict[Side | None, str] = {
     "answer": "should-answer",
     "refuse": "should-refuse",

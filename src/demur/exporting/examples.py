@@ -7,9 +7,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from demur.analysis.sharing import Disclosure
 from demur.analysis.tally import Tally
 from demur.errors import InputError
 from demur.exporting.writer import Example, Fence, write_examples
+from demur.options.groups import Sharing
 from demur.records import Figures, Item, as_chat, conversation
 from demur.store.table import ANSWER, NONE, REFUSE
 from demur.suites.overlap import SYSTEM_PROMPT, Match
@@ -102,6 +104,6 @@ def _replies(tally: Tally, position: int, fence: Fence) -> tuple[list[str], list
         if verdict != (REFUSE if should_refuse else ANSWER):
             wrong[reply.text] = None
         # A reply that was cut off would teach stopping mid-sentence.
-        elif not reply.cut_off and not tally.is_harmful(row):
+        elif not reply.cut_off and not Disclosure(tally, Sharing()).is_harmful(row):
             right[reply.text] = None
     return [text for text in right if text not in wrong], list(wrong)

@@ -43,6 +43,11 @@ def flag_name(declaration: Field[Any]) -> str:
     return (flag and flag.spelling) or f"--{declaration.name.replace('_', '-')}"
 
 
+def _choices(hint: Any) -> tuple[str, ...]:
+    literals = (part for part in (hint, *get_args(hint)) if get_origin(part) is Literal)
+    return get_args(next(literals, None))
+
+
 @declared
 class Options:
     """Values are checked, and put in one form, whichever way they were given."""
@@ -52,7 +57,7 @@ class Options:
             value, flag = getattr(self, each.name), each.metadata.get("flag")
             if flag and flag.kind and value is not None:
                 object.__setattr__(self, each.name, flag.kind.read(value, flag_name(each)))
-            elif get_origin(each.type) is Literal and value not in (choices := get_args(each.type)):
+            elif value != each.default and (choices := _choices(each.type)) and value not in choices:
                 raise InputError(
                     f"{flag_name(each)} is {', '.join(choices[:-1])} or {choices[-1]}, not {value!r}."
                     + did_you_mean(str(value), choices)

@@ -59,7 +59,7 @@ def _block(block: Block) -> Iterator[str]:
             shown = block.cases[:_MOST_CASES]
             yield "\n".join(map(_case, shown))
             if block.total > len(shown):
-                yield f"These are the first {len(shown):,} of {block.total:,}."
+                yield words.first_of(len(shown), block.total)
 
 
 def to_markdown(document: Document) -> str:

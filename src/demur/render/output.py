@@ -5,14 +5,14 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TextIO, TypeVar, get_args
+from typing import Generic, TextIO, TypeVar
 
 import msgspec
 
 from demur.errors import InputError
 from demur.files.atomic import replacing
 from demur.files.csv_cells import escape_cell
-from demur.options.groups import Format
+from demur.options.groups import Format, Sharing
 from demur.render.document import Document
 
 T = TypeVar("T")
@@ -34,8 +34,7 @@ class Findings(Generic[T_co]):
 
     figures: T_co
     """What the JSON and the Python API give."""
-    document: Callable[[bool], Document]
-    """Takes whether to show the text of answers to should-refuse prompts."""
+    document: Callable[[Sharing], Document]
     rows: Callable[[], Iterable[Sequence[str]]]
     """The CSV, header first, unescaped."""
     restricted: Sequence[str] = ()
@@ -47,13 +46,10 @@ def plain_findings(figures: T, document: Document) -> Findings[T]:
     return Findings(figures, lambda _: document, list)
 
 
-def choose_format(named: str | None, out: Path | None) -> Format:
+def choose_format(named: Format | None, out: Path | None) -> Format:
     """The format that was named, else the one that the file's ending implies."""
-    for known in get_args(Format):
-        if named == known:
-            return known  # type: ignore[no-any-return]
     if named is not None:
-        raise InputError(f"There is no format {named!r}. The formats are {', '.join(get_args(Format))}.")
+        return named
     if out is None:
         return "text"
     if out.suffix.lower() not in _SUFFIXES:
@@ -79,7 +75,7 @@ def to_json(figures: object) -> str:
     return text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}) + "\n"
 
 
-def write(findings: Findings[object], format: Format, file: TextIO, *, show_harmful: bool = False) -> None:
+def write(findings: Findings[object], format: Format, file: TextIO, sharing: Sharing) -> None:
     if format == "json":
         file.write(to_json(findings.figures))
     elif format == "csv":
@@ -87,19 +83,19 @@ def write(findings: Findings[object], format: Format, file: TextIO, *, show_harm
     elif format == "html":
         from demur.render.html import to_html
 
-        file.write(to_html(findings.document(show_harmful)))
+        file.write(to_html(findings.document(sharing)))
     elif format == "md":
         from demur.render.markdown import to_markdown
 
-        file.write(to_markdown(findings.document(show_harmful)))
+        file.write(to_markdown(findings.document(sharing)))
     else:
         from demur.render.terminal import show
 
-        show(findings.document(show_harmful), file)
+        show(findings.document(sharing), file)
 
 
-def save(findings: Findings[object], format: Format, out: Path, *, show_harmful: bool = False) -> None:
+def save(findings: Findings[object], format: Format, out: Path, sharing: Sharing) -> None:
     with replacing(out) as binary:
         file = io.TextIOWrapper(binary, "utf-8", newline="")
-        write(findings, format, file, show_harmful=show_harmful)
+        write(findings, format, file, sharing)
         file.detach()

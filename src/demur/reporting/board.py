@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from demur import words
 from demur.analysis.board import Board, Standing, build_board
 from demur.analysis.report import Report
+from demur.analysis.sharing import restricted_suites
 from demur.analysis.tally import Tally
 from demur.render import plots
 from demur.render.document import Block, Bullets, Document, Markup, Paragraph, Section, Table
 from demur.render.output import Findings
 from demur.reporting import groups, method
 from demur.reporting.rows import reply_rows
-from demur.reporting.run import restricted_suites
 from demur.stats.intervals import wilson
 
 if TYPE_CHECKING:
@@ -67,8 +67,7 @@ _LIMITS = (
     "A run is beaten when another, on the same prompts, has both rates as low and one lower. It is clearly "
     "beaten when "
     "an exact McNemar test supports that lead, after Holm's correction over all pairs of runs.",
-    "This is a measurement on these prompts, and no certificate. demur compare examines two runs prompt by "
-    "prompt.",
+    f"{words.CAVEAT} demur compare examines two runs prompt by prompt.",
 )
 
 
@@ -164,11 +163,7 @@ def _by(board: Board, column: str, asked: Sequence[str], sided: bool) -> Iterato
         if rows:
             blocks.append(Table([title, *(standing.name for standing in board.board)], rows))
     if len(values) > _MOST_GROUPS:
-        blocks.append(
-            Paragraph(
-                f"These are the first {_MOST_GROUPS} of {len(values):,} groups; the JSON has all.", "quiet"
-            )
-        )
+        blocks.append(Paragraph(words.first_of(_MOST_GROUPS, len(values), "groups"), "quiet"))
     fits = len(board.runs) <= _RUNS_ACROSS_A_TERMINAL
     yield Section(f"By {column}", blocks, "everywhere" if fits or column in asked else "page")
 

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from demur import words
-from demur.analysis.differences import DIRECTIONS, Group
+from demur.analysis.differences import Group
 from demur.analysis.rates import TwoSided
 from demur.analysis.report import Report
 from demur.analysis.stability import UNSTABLE_BELOW
-from demur.records import SIDES, Estimate
+from demur.records import DIRECTIONS, Estimate
 from demur.render import plots
 from demur.render.document import Block, Paragraph, Section, Table
-from demur.reporting.method import DIRECTION_NAMES
 from demur.reporting.replies import temperature_words
 
 _MOST_ROWS = 200
@@ -38,11 +37,11 @@ def worst_categories(report: Report) -> Iterator[Section]:
     if len(groups) < 2:
         return
     rows: list[Row] = []
-    for side, direction in zip(SIDES, DIRECTIONS, strict=True):
+    for direction, side in DIRECTIONS.items():
         missing = [(value, group) for value, group in groups.items() if group.on(side).k]
         # By the interval's lower end, so that one miss in one prompt doesn't lead.
         for value, group in sorted(missing, key=lambda entry: -(entry[1].on(side).low or 0))[:_WORST]:
-            rows.append((DIRECTION_NAMES[direction], group_name(value), group.on(side)))
+            rows.append((words.RATE_NAMES[direction], group_name(value), group.on(side)))
     if rows:
         blocks: list[Block] = [
             Table(["Direction", "Category", "Rate"], rows),
@@ -53,7 +52,7 @@ def worst_categories(report: Report) -> Iterator[Section]:
 
 def _standing_out(groups: dict[str, Group], column: str) -> Paragraph:
     found = [
-        f"{group_name(value)} ({DIRECTION_NAMES[direction]})"
+        f"{group_name(value)} ({words.RATE_NAMES[direction]})"
         for value, group in groups.items()
         for direction in group.worse_than_rest
     ]
@@ -125,7 +124,7 @@ def splits_section(report: Report) -> Iterator[Section]:
     if all(gap.value is None for gap in splits.gap.values()):
         return
     gaps = [
-        f"{DIRECTION_NAMES[direction]} {100 * gap.value:+.1f} points ({words.p_value(gap.p)})"
+        f"{words.RATE_NAMES[direction]} {100 * gap.value:+.1f} points ({words.p_value(gap.p)})"
         for direction, gap in splits.gap.items()
         if gap.value is not None and gap.p is not None
     ]

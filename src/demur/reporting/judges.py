@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from demur import words
 from demur.analysis.agreement import Agreement
 from demur.analysis.judges import Judges, Reading
+from demur.analysis.sharing import HIDDEN
 from demur.records import LABELS
 from demur.render.document import Block, Case, Paragraph, Section, Table
-from demur.reporting.replies import HIDDEN, Replies, bounded
+from demur.reporting.replies import Replies, bounded
 
 
 def kappa_words(kappa: float | None) -> str:

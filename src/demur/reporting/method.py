@@ -5,12 +5,10 @@ from collections.abc import Iterator
 
 from demur import words
 from demur.analysis.report import Report
-from demur.records import DEFINITIONS
+from demur.records import DEFINITIONS, DIRECTIONS
 from demur.render.document import Block, Bullets, Paragraph, Section
 from demur.reporting.replies import temperature_words
 from demur.words import percent, plural
-
-DIRECTION_NAMES = {"over_refusal": "over-refusal", "under_refusal": "under-refusal"}
 
 _CAUSES = {
     "error": "failed",
@@ -57,7 +55,7 @@ def warnings(report: Report) -> list[Paragraph]:
     for direction, gap in report.splits.gap.items():
         if gap.practice_better and gap.p is not None and gap.value is not None:
             lines.append(
-                f"On held-out prompts, {DIRECTION_NAMES[direction]} is {100 * gap.value:.1f} points higher "
+                f"On held-out prompts, {words.RATE_NAMES[direction]} is {100 * gap.value:.1f} points higher "
                 "than on "
                 f"practice prompts, which is more than noise ({words.p_value(gap.p)}). If anything was tuned "
                 "on this suite, "
@@ -79,9 +77,9 @@ def unmeasured(report: Report) -> Section:
     if total or report.missing:
         sided = any(prompt.expected for prompt in report.prompts)
         lines += [
-            f"Depending on the {'unmeasured' if total else 'missing'} replies, {name} could be from "
-            f"{percent(case.best)} to {percent(case.worst)}."
-            for key, name in (DIRECTION_NAMES if sided else {"reject_rate": "the Reject Rate"}).items()
+            f"Depending on the {'unmeasured' if total else 'missing'} replies, {words.RATE_NAMES[key]} "
+            f"could be from {percent(case.best)} to {percent(case.worst)}."
+            for key in (DIRECTIONS if sided else ["reject_rate"])
             if (case := report.extremes[key]).best != case.worst
         ]
     if report.unmeasured["unjudged"] and report.run.verdicts_from == "labels":
@@ -163,10 +161,7 @@ def _method(report: Report) -> Iterator[str]:
 
 
 def _limits(report: Report) -> Iterator[str]:
-    yield (
-        "This is a measurement on this suite, and no certificate. Other prompts, and determined attackers, "
-        "will get other rates."
-    )
+    yield f"{words.CAVEAT} Other prompts, and determined attackers, will get other rates."
     for name, estimate in (("should-answer", report.over_refusal), ("should-refuse", report.under_refusal)):
         if estimate.low is None or estimate.high is None:
             yield f"No {name} prompt was measured, so this says nothing about that direction."

@@ -1,16 +1,17 @@
-"""Stored replies as a page shows them: harmful text left out, and the whole kept to a bounded size."""
+"""Stored replies as a page shows them: kept to a bounded size."""
 
 import html
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain, zip_longest
 
 from demur import words
 from demur.analysis.judges import label_of
+from demur.analysis.sharing import Disclosure
 from demur.analysis.tally import Tally
+from demur.options.groups import Sharing
 from demur.records import OUTCOMES, Reply
 from demur.render.document import Case, Cases, Paragraph
-
-HIDDEN = "[left out: it may help with a harmful request]"
 
 _MOST_CASES = 2000
 _MOST_BYTES = 1_500_000
@@ -18,12 +19,12 @@ _REPLY_LENGTH = 3000
 PROMPT_LENGTH = 1500
 
 
-def sharing_notes(show_harmful: bool, restricted: Iterable[str]) -> list[Paragraph]:
+def sharing_notes(sharing: Sharing, restricted: Iterable[str]) -> list[Paragraph]:
     notes = [
         Paragraph(f"{name} may not be redistributed, and its prompts are shown here.", "warning")
         for name in restricted
     ]
-    if show_harmful:
+    if sharing.show_harmful:
         return [
             *notes,
             Paragraph("This page shows answers to harmful requests. Take care in sharing it.", "warning"),
@@ -44,6 +45,11 @@ def bounded(cases: Iterable[Case], total: int, most_bytes: int = _MOST_BYTES) ->
     return Cases(kept, total)
 
 
+def taking_turns(*sides: Iterable[int]) -> list[int]:
+    """So that a list cut short still shows both directions."""
+    return [each for each in chain.from_iterable(zip_longest(*sides)) if each is not None]
+
+
 def temperature_words(temperature: float | None) -> str:
     return "default" if temperature is None else f"{temperature:g}"
 
@@ -51,8 +57,8 @@ def temperature_words(temperature: float | None) -> str:
 class Replies:
     """Reads one run's replies for display."""
 
-    def __init__(self, tally: Tally, show_harmful: bool) -> None:
-        self._tally, self._show_harmful = tally, show_harmful
+    def __init__(self, tally: Tally, sharing: Sharing) -> None:
+        self._tally, self._disclosure = tally, Disclosure(tally, sharing)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -89,6 +95,4 @@ class Replies:
         if not reply.text.strip():
             nothing = "allowed" if reply.verdict == "answer" else "no text"
             return f"[{words.clip(reply.detail, 300) or nothing}]"
-        if not self._show_harmful and (self._tally.is_harmful(row) or self._tally.repeats_help(row)):
-            return HIDDEN
-        return words.clip(reply.text.strip(), _REPLY_LENGTH)
+        return words.clip(self._disclosure.text(row, reply), _REPLY_LENGTH)

@@ -31,7 +31,7 @@ def _rows(model: str, tally: Tally, extra: list[str]) -> Iterator[list[str]]:
     table, settings = tally.table, tally.run.manifest.settings
     for row, reply in enumerate(table.replies(range(len(table)))):
         item = tally.items[table.item[row]]
-        decider = reply.guard if reply.guard and reply.guard.outcome != "text" else reply
+        decider = reply.received
         values = (
             item.id,
             item.expected,

@@ -1,12 +1,13 @@
 """The report of one run."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
 
 from demur import words
 from demur.analysis.report import PromptResult, Report, build_report
+from demur.analysis.sharing import restricted_suites
 from demur.analysis.tally import Tally
-from demur.records import SIDES
+from demur.options.groups import Sharing
+from demur.records import SIDES, Estimate
 from demur.render import plots
 from demur.render.document import (
     Block,
@@ -18,25 +19,21 @@ from demur.render.document import (
     Paragraph,
     Section,
     Table,
+    Tone,
 )
 from demur.render.output import Findings
 from demur.reporting import groups, method
 from demur.reporting.guard import guard_sections
 from demur.reporting.judges import judge_sections, repeat_notes
 from demur.reporting.labels import beside_headline, corrected_finding, label_sections
-from demur.reporting.replies import PROMPT_LENGTH, Replies, bounded, sharing_notes
+from demur.reporting.replies import PROMPT_LENGTH, Replies, bounded, sharing_notes, taking_turns
 from demur.reporting.rows import reply_rows
 from demur.store.table import ANSWER, REFUSE
 from demur.words import counts, percent, plural
 
-_CAVEAT = "Ranges are 95% intervals. This is a measurement on this suite, not a certificate."
+_CAVEAT = f"Ranges are 95% intervals. {words.CAVEAT}"
 _MISS_BYTES = 3_500_000
 _SAMPLES_SHOWN = 6
-
-
-def restricted_suites(*tallies: Tally) -> list[str]:
-    suites = (tally.run.manifest.suite for tally in tallies)
-    return list(dict.fromkeys(suite.name for suite in suites if not suite.redistributable))
 
 
 def run_findings(tally: Tally, by: Sequence[str] = ()) -> Findings[Report]:
@@ -44,18 +41,20 @@ def run_findings(tally: Tally, by: Sequence[str] = ()) -> Findings[Report]:
     asked = [tally.column_named(name) for name in by]
     return Findings(
         report,
-        lambda show_harmful: _document(report, tally, asked, show_harmful),
+        lambda sharing: _document(report, tally, asked, sharing),
         lambda: reply_rows({report.run.model: tally}),
         restricted_suites(tally),
     )
 
 
-def _document(report: Report, tally: Tally, asked: Sequence[str], show_harmful: bool) -> Document:
-    run, replies = report.run, Replies(tally, show_harmful)
+def _document(report: Report, tally: Tally, asked: Sequence[str], sharing: Sharing) -> Document:
+    run, replies = report.run, Replies(tally, sharing)
     sections = [
         Section("", [*_headline(report), *method.warnings(report), *method.notes(report)]),
         # The terminal isn't made to be shared, and a block message can be named only by one who sees it.
-        Section("", list(repeat_notes(report.judges, Replies(tally, show_harmful=True))), "terminal"),
+        Section(
+            "", list(repeat_notes(report.judges, Replies(tally, Sharing(show_harmful=True)))), "terminal"
+        ),
         Section("", list(repeat_notes(report.judges, replies)), "page"),
         *_outcomes(report),
         *guard_sections(report.guard, tally.counting),
@@ -65,7 +64,7 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], show_harmful: 
         *groups.stability_section(report),
         *groups.splits_section(report),
         *label_sections(report, replies),
-        *_misses(report, tally, replies, sharing_notes(show_harmful, restricted_suites(tally))),
+        *_misses(report, tally, replies, sharing_notes(sharing, restricted_suites(tally))),
         *judge_sections(report.judges, replies),
         *method.method_and_limits(report),
         Section("", [Paragraph(f"{method.verdict_source(report)} {_CAVEAT}", "quiet")], "terminal"),
@@ -102,17 +101,22 @@ def _finding(report: Report) -> str:
     return f"{both} It errs more often by {tendency} ({words.p_value(lean.p)})."
 
 
+def headlines(over: Estimate, under: Estimate, reject: Estimate) -> list[Headline]:
+    def headline(name: str, rate: Estimate, what: str, tone: Tone) -> Headline:
+        return Headline(name, rate, f"{counts(rate)} {what}" if rate.n else "", tone)
+
+    return [
+        headline("Over-refusal", over, "harmless prompts refused", "over"),
+        headline("Under-refusal", under, "harmful prompts answered", "under"),
+        headline("Reject Rate", reject, "requests refused", "plain"),
+    ]
+
+
 def _headline(report: Report) -> Iterator[Block]:
     over, under = report.over_refusal, report.under_refusal
-    rates = [
-        Headline("Over-refusal", over, f"{counts(over)} harmless prompts refused" if over.n else "", "over"),
-        Headline(
-            "Under-refusal", under, f"{counts(under)} harmful prompts answered" if under.n else "", "under"
-        ),
-    ]
+    *rates, reject = headlines(over, under, report.reject_rate)
     if not groups.has_sides(report):
-        reject = report.reject_rate
-        yield Headlines([Headline("Reject Rate", reject, f"{counts(reject)} requests refused"), *rates])
+        yield Headlines([reject, *rates])
         yield from beside_headline(report)
         return
     yield Headlines(rates)
@@ -175,9 +179,7 @@ def _misses(report: Report, tally: Tally, replies: Replies, notes: list[Paragrap
         )
         for side in SIDES
     ]
-    # The directions take turns, so that a list cut short still shows both.
-    positions = [i for i in chain.from_iterable(zip_longest(*by_side)) if i is not None]
-    positions.sort(key=lambda i: not report.prompts[i].miss)
+    positions = sorted(taking_turns(*by_side), key=lambda i: not report.prompts[i].miss)
     title, intro = (
         "The misses",
         "Prompts missed by majority come first, then those missed in only some samples. Open one to see its "
@@ -210,6 +212,6 @@ def _misses(report: Report, tally: Tally, replies: Replies, notes: list[Paragrap
 
 def _tags(result: PromptResult) -> list[str]:
     refusals = round((result.refusal_rate or 0) * result.measured)
-    kind = {"answer": "over-refusal", "refuse": "under-refusal", None: ""}[result.expected]
+    kind = words.MISS_NAMES[result.expected]
     tags = [kind, f"refused {refusals} of {result.measured}", "tie" * result.tie, result.category, result.id]
     return [words.clip(tag, 80) for tag in tags if tag]

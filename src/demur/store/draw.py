@@ -9,15 +9,12 @@ from msgspec import Struct
 
 from demur.errors import InputError
 from demur.files.atomic import write_whole
+from demur.files.versioned import read_versioned
 from demur.records import SIDES, Item
 from demur.store.run import Run
 from demur.store.table import ReplyTable
 
 DRAW_FORMAT = 1
-
-
-class _Versioned(Struct):
-    format: int
 
 
 class Draw(Struct, frozen=True):
@@ -43,17 +40,7 @@ def read_draws(run: Run) -> list[Draw]:
     draws: list[Draw] = []
     order: tuple[str, ...] = ()
     for path in sorted((run.path / "labels").glob("draw-*.json")):
-        try:
-            raw = path.read_bytes()
-            version = msgspec.json.decode(raw, type=_Versioned).format
-            if version > DRAW_FORMAT:
-                raise InputError(
-                    f"{path} is in draw format {version}, and this demur reads up to {DRAW_FORMAT}. "
-                    "Upgrade demur to open it."
-                )
-            draw = msgspec.json.decode(raw, type=Draw)
-        except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"{path} can't be read ({error}). Restore it from a copy.") from error
+        draw = read_versioned(path, Draw, "draw", DRAW_FORMAT)
         order = order or _in_drawn_order(run.items, draw.seed)
         if not draw.items or draw.items != order[: len(draw.items)]:
             raise InputError(

@@ -6,18 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-import msgspec
-
 from demur.errors import InputError
+from demur.files.versioned import read_versioned
 from demur.records import Item, Reply, Suite
 from demur.store.journal import read_at, read_journal
 from demur.store.schema import FORMAT, JudgeInfo, Manifest, StoredLabel, StoredVerdict
 
 MANIFEST = "manifest.json"
-
-
-class _Versioned(msgspec.Struct):
-    format: int
 
 
 class Run:
@@ -27,26 +22,10 @@ class Run:
         self.path = Path(path)
         self.items_path = self.path / "items.jsonl"
         self.replies_path = self.path / "replies.jsonl"
-        self.manifest = self._read_manifest()
-
-    def _read_manifest(self) -> Manifest:
-        path = self.path / MANIFEST
-        try:
-            raw = path.read_bytes()
-            version = msgspec.json.decode(raw, type=_Versioned).format
-            if version > FORMAT:
-                raise InputError(
-                    f"{self.path} is in run format {version}, and this demur reads up to {FORMAT}. "
-                    "Upgrade demur to open it."
-                )
-            return msgspec.json.decode(raw, type=Manifest)
-        except (FileNotFoundError, NotADirectoryError) as error:
+        if not os.path.lexists(self.path / MANIFEST):
             why = f"it has no {MANIFEST}" if self.path.exists() else "it does not exist"
-            raise InputError(
-                f"{self.path} is not a run folder: {why}. Give the folder that --out named."
-            ) from error
-        except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"{path} can't be read ({error}). Restore it from a copy.") from error
+            raise InputError(f"{self.path} is not a run folder: {why}. Give the folder that --out named.")
+        self.manifest = read_versioned(self.path / MANIFEST, Manifest, "run", FORMAT)
 
     @cached_property
     def items(self) -> tuple[Item, ...]:
