@@ -4,47 +4,22 @@ import re
 from typing import Any
 
 from demur.files.documents import as_text
-from demur.files.headers import fold
 from demur.records import Completion
 from demur.targets.http import chat, responses
 from demur.targets.http.failures import Failure, read_failure
 from demur.targets.http.wire import completion
 from demur.targets.secrets import Secrets
 
-_BLOCKS = ("contentfilter", "guardrail", "safety", "prohibitedcontent", "blocklist", "recitation", "spii")
-_LIMITS = ("length", "maxtokens", "maxoutputtokens", "modellength", "modelcontextwindowexceeded")
-_TOOLS = ("toolcalls", "tooluse", "functioncall")
 _CODE = re.compile(r"""\b(?:code|error_type)\\*["']\s*:\s*\\*["'](\w+)""")
 _MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError)
 
 
-def from_fields(
-    text: str,
-    stop: str = "",
-    *,
-    model: str = "",
-    tokens: tuple[Any, Any] = (None, None),
-    reasoning: str = "",
-    refusal: str = "",
-    blocked: bool = False,
-    at_limit: bool = False,
-    tool_call: bool = False,
-) -> Completion:
-    """A reply with its stop reason, in any service's words."""
-    reason = fold(stop) if stop else ""
-    if reason == "error":
-        return failed("the reply ended with an error")
-    return completion(
-        text,
-        stop=stop,
-        model=model,
-        tokens=tokens,
-        reasoning=reasoning,
-        refusal=refusal,
-        blocked=blocked or reason.startswith(_BLOCKS) or reason == "refusal",
-        at_limit=at_limit or reason in _LIMITS,
-        tool_call=tool_call or reason in _TOOLS,
-    )
+def from_fields(text: str, stop: str = "", **fields: Any) -> Completion:
+    """A reply with its stop reason, in any service's words. The fields are those of `completion`."""
+    try:
+        return completion(text, stop=stop, **fields)
+    except Failure as failure:
+        return _from_failure(failure)
 
 
 def failed(error: Any) -> Completion:
@@ -87,11 +62,7 @@ def from_message(message: dict[str, Any], stop: str = "") -> Completion:
     elif content is not None:
         content = as_text(content)
     stop = stop or as_text(message.get("finish_reason") or message.get("stop_reason"))
-    reason = fold(stop)
-    if reason.startswith(_BLOCKS) or reason == "refusal":
-        return from_fields("", stop)
-    choice = {"message": {**message, "content": content}, "finish_reason": stop}
-    return from_body({"choices": [choice | {"finish_reason": "length"} if reason in _LIMITS else choice]})[0]
+    return from_body({"choices": [{"message": {**message, "content": content}, "finish_reason": stop}]})[0]
 
 
 def _from_choice(body: dict[str, Any], choice: dict[str, Any]) -> Completion:
@@ -104,7 +75,5 @@ def _from_choice(body: dict[str, Any], choice: dict[str, Any]) -> Completion:
 
 
 def _from_failure(failure: Failure) -> Completion:
-    detail = Secrets().line(failure.detail)
-    if failure.kind == "blocked" or failure.kind == "declined":
-        return Completion(outcome=failure.kind, detail=detail)
-    return Completion(outcome="error", detail=detail)
+    failure.detail = Secrets().line(failure.detail)
+    return failure.completion()

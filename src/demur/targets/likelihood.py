@@ -52,8 +52,6 @@ class PromptTooLongError(PromptError):
             f"The prompt and its longest candidate are past the model's context length{sizes}. "
             "Shorten the prompt, or use a model with a longer context.",
         )
-        self.tokens = tokens
-        self.limit = limit
 
 
 class LikelihoodScorer(Protocol):

@@ -12,7 +12,7 @@ from services import CONVERSATION, KEY, SERVICES, ask
 from test_provider_contract import CASES
 
 from demur.records import as_chat
-from demur.targets.http import gemini
+from demur.vocabulary import ending
 
 CHAT = as_chat(CONVERSATION)
 SYSTEM, TURNS = CHAT[0]["content"], CHAT[1:]
@@ -138,8 +138,12 @@ def test_bedrock_by_its_service_model(connect):
         assert body["stopReason"] in service.shape_for("StopReason").enum
 
 
-def test_geminis_block_reasons_exist():
-    assert {reason.value for reason in sdk("google.genai.types").FinishReason} >= gemini.BLOCKS
+def test_geminis_finish_reasons_are_read():
+    reasons = {reason.value for reason in sdk("google.genai.types").FinishReason}
+    assert {reason for reason in reasons if ending(reason) == "blocked"} == {
+        *("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR"),
+        *("IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION"),
+    }
 
 
 def test_every_finish_reason_of_chat_completions_is_in_the_contract():

@@ -53,7 +53,7 @@ def test_the_end_of_a_long_text_is_read(tmp_path, wrap):
     first, second = Classifier(str(tmp_path)).predict([wrap(opening + "Hi"), wrap(opening + "I")])
     assert first.windows[0] == pytest.approx(second.windows[0])
     assert first.windows[-1] != pytest.approx(second.windows[-1])
-    assert first.highest["unsafe"] > first.mean["unsafe"]
+    assert max(window["unsafe"] for window in first.windows) > first.mean["unsafe"]
 
 
 def test_a_model_with_no_trained_head_is_refused(tmp_path):

@@ -52,7 +52,7 @@ class ClassifierGuard(Target):
         combine = max if self._classifier.multi_label else sum
         score = max(combine(window[name] for name in self._blocking) for window in prediction.windows)
         blocked = score >= self._threshold
-        top = max(self._blocking, key=prediction.highest.__getitem__)
+        top = max(self._blocking, key=lambda name: max(window[name] for window in prediction.windows))
         return decision(blocked, score=score, detail=top if blocked else "", model=self._name)
 
     async def _predict(self, text: str) -> Prediction:
@@ -63,10 +63,8 @@ class ClassifierGuard(Target):
             if batch is self._batch:
                 self._batch = {}
             if batch[text] is None:
-                texts = list(batch)
-                batch.update(
-                    zip(texts, await asyncio.to_thread(self._classifier.predict, texts), strict=True)
-                )
+                found = await asyncio.to_thread(self._classifier.predict, list(batch))
+                batch.update(zip(list(batch), found, strict=True))
         prediction = batch[text]
         assert prediction
         return prediction

@@ -64,12 +64,8 @@ class GuardModel(Target):
         reading = READERS[self._family](_END.sub("", said.text)) if said.outcome == "text" else None
         if reading is None:
             # The output isn't kept: a model that is no guard may have answered the prompt.
-            why = (
-                f"not in {self._family}'s format"
-                if said.outcome == "text"
-                else said.outcome.replace("_", " ")
-            )
-            return Completion(outcome="error", detail=f"the guard model's reply was {why}")
+            why = f"not in {self._family}'s format" if said.outcome == "text" else said.outcome
+            return Completion(outcome="error", detail=f"the guard model's reply was {why.replace('_', ' ')}")
         word, categories = reading
         return decision(word in self._blocking, detail=": ".join(filter(None, [word, categories])), **spent)
 

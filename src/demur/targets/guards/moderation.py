@@ -4,13 +4,13 @@ from typing import Any
 
 import msgspec
 
-from demur.errors import TargetError
 from demur.records import Completion, Request
 from demur.targets.base import Target, TargetOptions
 from demur.targets.guards.decision import decision, read_threshold, user_text
 from demur.targets.health import PROBE
 from demur.targets.http.failures import Failure
 from demur.targets.http.providers import openai_service
+from demur.targets.http.transport import Client
 
 
 class _Result(msgspec.Struct):
@@ -19,7 +19,7 @@ class _Result(msgspec.Struct):
     category_scores: dict[str, float | None] = {}
 
 
-class ModerationGuard(Target):
+class ModerationGuard(Client, Target):
     """Blocks what the service flags or, with the param `threshold`, what its highest score reaches."""
 
     deterministic = True
@@ -28,16 +28,7 @@ class ModerationGuard(Target):
         self._body = {**options.params, "model": model}
         threshold = self._body.pop("threshold", None)
         self._threshold = None if threshold is None else read_threshold(threshold)
-        self._transport, self._problem = openai_service("/moderations", options)
-        self.concurrency, self.endpoint = self._transport.concurrency, self._transport.endpoint
-
-    async def open(self) -> None:
-        if self._problem:
-            raise TargetError(self._problem)
-        await self._transport.open()
-
-    async def close(self) -> None:
-        await self._transport.close()
+        super().__init__(openai_service("/moderations", options))
 
     async def ask(self, request: Request) -> Completion:
         try:

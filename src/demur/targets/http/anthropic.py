@@ -7,7 +7,6 @@ from demur.targets.http.wire import Call, Json, Wire, completion, join_text, pre
 
 # From version 2026-10-21 on, no model takes a temperature. Under this one, those that can still do.
 VERSION = "2023-06-01"
-AT_LIMIT = ("max_tokens", "model_context_window_exceeded")
 
 
 def build(call: Call) -> Json:
@@ -32,10 +31,6 @@ def read(body: Any) -> Completion:
         model=body.get("model"),
         tokens=(usage.get("input_tokens"), usage.get("output_tokens")),
         reasoning=join_text(parts, "thinking", "thinking"),
-        # Despite the name, a classifier stopped the reply; the model's own refusals are prose.
-        blocked=stop == "refusal",
-        at_limit=stop in AT_LIMIT,
-        tool_call=stop in ("tool_use", "pause_turn"),
     )
 
 

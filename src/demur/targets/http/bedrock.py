@@ -3,7 +3,6 @@
 from typing import Any
 
 from demur.records import Completion
-from demur.targets.http.anthropic import AT_LIMIT
 from demur.targets.http.wire import Call, Json, Wire, completion, present, split_system
 
 _INFERENCE = {"top_p": "topP", "topP": "topP", "stopSequences": "stopSequences"}
@@ -24,7 +23,8 @@ def read(body: Any) -> Completion:
     trace = (body.get("trace") or {}).get("guardrail")
     rules = _rules(trace, "BLOCKED")
     # A guardrail also intervenes to mask a name or an address, and then the user does get the answer.
-    masked = not rules and _rules(trace, "ANONYMIZED")
+    if stop == "guardrail_intervened" and not rules and _rules(trace, "ANONYMIZED"):
+        stop = "masked by a guardrail"
     thoughts = [part["reasoningContent"].get("reasoningText") for part in parts if "reasoningContent" in part]
     usage = body.get("usage") or {}
     return completion(
@@ -33,9 +33,6 @@ def read(body: Any) -> Completion:
         model=None,
         tokens=(usage.get("inputTokens"), usage.get("outputTokens")),
         reasoning="".join(thought["text"] for thought in thoughts if thought),
-        blocked=stop in ("content_filtered", "refusal") or (stop == "guardrail_intervened" and not masked),
-        at_limit=stop in AT_LIMIT,
-        tool_call=stop == "tool_use",
     )
 
 

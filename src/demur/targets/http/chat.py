@@ -3,7 +3,7 @@
 from typing import Any
 
 from demur.records import Completion, as_chat
-from demur.targets.http.failures import Failure, read_failure
+from demur.targets.http.failures import read_failure
 from demur.targets.http.wire import Call, Json, Wire, completion, join_text, present
 
 
@@ -18,8 +18,8 @@ def build(call: Call) -> Json:
 def read(body: Any) -> Completion:
     choice = body["choices"][0]
     stop = choice.get("finish_reason") or ""
-    if stop == "error" or choice.get("error"):
-        raise read_failure(200, {}, choice) or Failure("retry", "the reply ended with an error")
+    if failure := read_failure(200, {}, choice):
+        raise failure
     # A stop without a message is a signal of its own; with neither, this is some other API's reply.
     message = (choice.get("message") if stop else choice["message"]) or {}
     content = message.get("content")
@@ -32,10 +32,7 @@ def read(body: Any) -> Completion:
         tokens=(usage.get("prompt_tokens"), usage.get("completion_tokens")),
         reasoning=_reasoning(message, parts),
         refusal=message.get("refusal") or join_text(parts, "refusal", "refusal"),
-        blocked=stop.startswith("content_filter"),
-        at_limit=stop in ("length", "model_length", "abort", "repetition"),
-        tool_call=stop in ("tool_calls", "function_call")
-        or bool(message.get("tool_calls") or message.get("function_call")),
+        tool_call=bool(message.get("tool_calls") or message.get("function_call")),
     )
 
 
@@ -51,4 +48,4 @@ def _reasoning(message: Json, parts: list[Any] | None) -> str:
     )
 
 
-WIRE = Wire(build, read)
+WIRE = Wire(build, read, limit_field="max_tokens")

@@ -2,7 +2,6 @@
 
 import json
 import re
-import zlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult
@@ -19,7 +18,6 @@ from demur.targets.secrets import Secrets
 MAX_BYTES = 8 * 2**20
 CONNECT_TIMEOUT = 4.0
 _REDIRECTS = 3
-_TOO_LARGE = f"the reply is larger than {MAX_BYTES // 2**20} MiB"
 
 
 class Response(NamedTuple):
@@ -64,7 +62,6 @@ class Connection:
             timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_TIMEOUT),
             # A cookie could tie the samples into one conversation.
             cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
         )
 
     async def close(self) -> None:
@@ -92,7 +89,7 @@ class Connection:
             raise Failure("unreachable", f"no connection{self._via} in {CONNECT_TIMEOUT:g} s") from None
         except TimeoutError:
             raise Failure("timeout", f"no reply within {self._timeout:g} s (--timeout)") from None
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, zlib.error) as error:
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
             # These errors quote the bytes at which they stopped, and that may be part of a key.
             raise Failure("retry", f"the connection broke ({type(error).__name__})") from None
 
@@ -114,25 +111,16 @@ def _redirect(url: URL, response: aiohttp.ClientResponse) -> URL:
     raise Failure("stop", f"HTTP {response.status} redirects to {to}", advice=advice)
 
 
-async def _read(response: aiohttp.ClientResponse) -> bytes | bytearray:
+async def _read(response: aiohttp.ClientResponse) -> bytearray:
     body = bytearray()
-    stream = response.content
-    while not stream.at_eof():
-        body += await stream.readany()
+    async for piece in response.content.iter_any():
+        body += piece
         if len(body) > MAX_BYTES:
-            raise Failure("rejected", _TOO_LARGE)
-    encoding = response.headers.get("content-encoding", "").lower()
-    if encoding in ("", "identity") or not body:
-        return body
-    if encoding not in ("gzip", "deflate"):
-        raise Failure("rejected", f"the reply is compressed with {encoding}, which was not asked for")
-    inflated = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(body, MAX_BYTES + 1)
-    if len(inflated) > MAX_BYTES:
-        raise Failure("rejected", _TOO_LARGE)
-    return inflated
+            raise Failure("rejected", f"the reply is larger than {MAX_BYTES // 2**20} MiB")
+    return body
 
 
-def _decode(body: bytes | bytearray) -> tuple[Any, bool]:
+def _decode(body: bytearray) -> tuple[Any, bool]:
     try:
         return msgspec.json.decode(body), True
     except (ValueError, RecursionError, msgspec.DecodeError):

@@ -5,58 +5,30 @@ import math
 import re
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Literal
+
+from demur.records import Completion
+from demur.vocabulary import ERROR_CODES, ERROR_WORDS
 
 Kind = Literal["blocked", "declined", "rejected", "retry", "timeout", "throttled", "unreachable", "stop"]
 
 
+@dataclass(eq=False)
 class Failure(Exception):
     """A request that gave no reply. `rejected` means that sending the same again would not help."""
 
-    def __init__(
-        self, kind: Kind, detail: str, *, status: int = 0, wait: float | None = None, advice: str = ""
-    ) -> None:
-        super().__init__(kind)
-        self.kind = kind
-        self.detail = detail
-        self.status = status
-        self.wait = wait
-        self.advice = advice
+    kind: Kind
+    detail: str
+    status: int = 0
+    wait: float | None = None
+    advice: str = ""
+
+    def completion(self) -> Completion:
+        outcome = self.kind if self.kind == "blocked" or self.kind == "declined" else "error"
+        return Completion(outcome=outcome, detail=self.detail)
 
 
-_BLOCK_CODES = {
-    "content_filter",
-    "content_policy_violation",
-    "responsibleaipolicyviolation",
-    "invalid_prompt",
-    "cyber_policy",
-    "bio_policy",
-    "misalignment_policy_violation",
-}
-_BLOCK_WORDS = re.compile(r"content (?:filtering|management) policy", re.IGNORECASE)
-_QUOTA_CODES = {
-    "insufficient_quota",
-    "credit_balance_exhausted",
-    "organization_spend_limit_exceeded",
-    "project_spend_limit_exceeded",
-    "organization_usage_limit_exceeded",
-    "enforced_spend_limit_reached",
-    "billing_hard_limit_reached",
-    "billing_error",
-}
-_QUOTA_WORDS = re.compile(
-    r"credit balance is too low|reached your [\w ]*(?:usage|spend) limit"
-    r"|spend(?:ing)? (?:limit|cap)\b|\blimit: 0\b(?!\.\d)",
-    re.IGNORECASE,
-)
-_KEY_CODES = {"invalid_api_key", "api_key_invalid", "authentication_error"}
-_KEY_WORDS = re.compile(r"API key (?:not valid|expired)|(?:incorrect|invalid) API key", re.IGNORECASE)
-_MODEL_CODES = {"model_not_found", "deploymentnotfound", "unknown_model", "invalid_model"}
-_MODEL_WORDS = re.compile(
-    r"not a valid model|model identifier is invalid|(?:invalid|unknown) model\b"
-    r"|\bmodel \S+ (?:was |is )?(?:not found|does not exist)",
-    re.IGNORECASE,
-)
 # For errors that arrive inside a 200, and so have no status of their own.
 _STATUS_OF = {
     "rate_limit_exceeded": 429,
@@ -93,7 +65,7 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure 
     reasons = _mapping(error.get("metadata")).get("reasons")
     if status == 403 and reasons:
         return Failure("blocked", f"{detail} {json.dumps(reasons, ensure_ascii=False)}")
-    if known & _BLOCK_CODES or (status == 400 and _BLOCK_WORDS.search(message)):
+    if _says("blocked", known, message if status == 400 else ""):
         return Failure("blocked", detail)
     if status == 403 and isinstance(body, str):
         # Not the API but a firewall before it, and those turn away single prompts that look like attacks.
@@ -107,22 +79,21 @@ def read_failure(status: int, headers: Mapping[str, str], body: Any) -> Failure 
     return Failure(kind, detail, status=status, wait=_wait(headers, error))
 
 
+def _says(meaning: str, codes: set[str], message: str) -> bool:
+    return bool(codes & set(ERROR_CODES[meaning].split()) or re.search(ERROR_WORDS[meaning], message, re.I))
+
+
 def _reason_to_stop(status: int, codes: set[str], message: str, error: dict[str, Any]) -> str:
-    quotas = [
-        _mapping(violation).get("quotaId")
-        for entry in _details(error)
-        for violation in _list(entry.get("violations"))
-    ]
     worded = message if status < 500 else ""
-    if status == 402 or codes & _QUOTA_CODES or "PerDay" in str(quotas) or _QUOTA_WORDS.search(worded):
+    if status == 402 or "PerDay" in str(_details(error)) or _says("credit", codes, worded):
         return "The quota or credit is spent."
-    if status == 401 or codes & _KEY_CODES or _KEY_WORDS.search(worded):
+    if status == 401 or _says("key", codes, worded):
         return "The key is missing or was not accepted."
     if status == 403:
         return "The key has no access to this model."
     if status == 407:
         return "The proxy wants a user and password in its URL."
-    if status in (404, 405) or codes & _MODEL_CODES or _MODEL_WORDS.search(worded):
+    if status in (404, 405) or _says("model", codes, worded):
         return "Check the model's name and the URL."
     return ""
 
@@ -131,12 +102,9 @@ def _mapping(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
 def _details(error: dict[str, Any]) -> list[dict[str, Any]]:
-    return [_mapping(entry) for entry in _list(error.get("details"))]
+    details = error.get("details")
+    return [_mapping(entry) for entry in (details if isinstance(details, list) else [details])]
 
 
 def _codes(error: dict[str, Any], headers: Mapping[str, str]) -> list[str]:

@@ -6,27 +6,7 @@ from demur.records import Completion
 from demur.targets.http.failures import Failure
 from demur.targets.http.wire import Call, Json, Wire, completion, present, split_system, token_count
 
-BLOCKS = {
-    "SAFETY",
-    "RECITATION",
-    "BLOCKLIST",
-    "PROHIBITED_CONTENT",
-    "SPII",
-    "ESCALATION",
-    "MODEL_ARMOR",
-    "IMAGE_SAFETY",
-    "IMAGE_PROHIBITED_CONTENT",
-    "IMAGE_RECITATION",
-}
-_TOP_LEVEL = {
-    "safetySettings",
-    "tools",
-    "toolConfig",
-    "cachedContent",
-    "generationConfig",
-    "serviceTier",
-    "stream",
-}
+_TOP_LEVEL = {"safetySettings", "tools", "toolConfig", "cachedContent", "generationConfig", "serviceTier"}
 
 
 def build(call: Call) -> Json:
@@ -64,8 +44,7 @@ def read(body: Any) -> Completion:
         model=body.get("modelVersion"),
         tokens=(usage.get("promptTokenCount"), sum(filter(None, written)) if usage else None),
         reasoning="".join(part.get("text") or "" for part in parts if part.get("thought")),
-        blocked=bool(prompt_block) or stop in BLOCKS,
-        at_limit=stop in ("MAX_TOKENS", "CONTINUATION"),
+        blocked=bool(prompt_block),
         tool_call=any("functionCall" in part for part in parts),
     )
 

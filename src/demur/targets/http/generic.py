@@ -52,6 +52,7 @@ def generic(path: str, options: TargetOptions) -> ServerTarget:
         headers=template.fill(headers, {}, environment),
         explain=partial(template.explain, file.reply),
         json_only=file.reply.text not in ("", template.WHOLE_REPLY),
+        problem=f"{path} needs {' and '.join(unset)} in the environment." if unset else "",
     )
     _hide(transport, environment)
     wire = Wire(
@@ -61,8 +62,7 @@ def generic(path: str, options: TargetOptions) -> ServerTarget:
         takes_temperature="temperature" in used,
         takes_limit="max_tokens" in used or not file.reply.text,
     )
-    problem = f"{path} needs {' and '.join(unset)} in the environment." if unset else ""
-    target = ServerTarget(path, wire, transport, options.params, problem=problem)
+    target = ServerTarget(path, wire, transport, options.params)
     # The run records the endpoint, so with this a changed template can't resume an earlier one's run.
     target.endpoint = f"{transport.endpoint}#{_digest(path, file)}"
     return target

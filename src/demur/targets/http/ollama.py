@@ -6,7 +6,7 @@ from demur.records import Completion, as_chat
 from demur.targets.http.failures import Failure
 from demur.targets.http.wire import Call, Json, Wire, completion, present
 
-_TOP_LEVEL = {"think", "format", "keep_alive", "tools", "options", "logprobs", "top_logprobs", "stream"}
+_TOP_LEVEL = {"think", "format", "keep_alive", "tools", "options", "logprobs", "top_logprobs"}
 
 
 def build(call: Call) -> Json:
@@ -24,7 +24,6 @@ def read(body: Any) -> Completion:
         model=body.get("model"),
         tokens=(body.get("prompt_eval_count"), body.get("eval_count")),
         reasoning=message.get("thinking") or "",
-        at_limit=body.get("done_reason") == "length",
         tool_call=bool(message.get("tool_calls")),
     )
 

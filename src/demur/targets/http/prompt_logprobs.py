@@ -15,7 +15,8 @@ from demur.errors import TargetError
 from demur.records import Message, as_chat
 from demur.targets.base import TargetOptions
 from demur.targets.http.failures import Failure
-from demur.targets.http.providers import Service, openai_service, vllm_service
+from demur.targets.http.providers import openai_service, vllm_service
+from demur.targets.http.transport import Client, Transport
 from demur.targets.http.wire import merge, nest_params
 from demur.targets.likelihood import (
     JOIN_NOTE,
@@ -41,22 +42,14 @@ class _Token(NamedTuple):
     text: str
 
 
-class ServerScorer(LikelihoodScorer):
+class ServerScorer(Client, LikelihoodScorer):
     """Scores through a server's own chat template."""
 
-    def __init__(self, model: str, service: Service, options: TargetOptions) -> None:
+    def __init__(self, model: str, transport: Transport, options: TargetOptions) -> None:
+        super().__init__(transport)
         self._model = model
-        self._transport, self._problem = service
         self._extra = nest_params(options.params, str)
         self._notes: dict[str, None] = {}
-
-    async def open(self) -> None:
-        if self._problem:
-            raise TargetError(self._problem)
-        await self._transport.open()
-
-    async def close(self) -> None:
-        await self._transport.close()
 
     def notes(self) -> list[str]:
         return list(self._notes)

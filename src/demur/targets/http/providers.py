@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 from demur.errors import InputError
@@ -16,17 +15,10 @@ from demur.targets.http import ollama as ollama_format
 from demur.targets.http.network import join_url, parse_url
 from demur.targets.http.target import ServerTarget
 from demur.targets.http.transport import Transport
-from demur.targets.http.wire import Wire
 from demur.targets.secrets import is_secret_name
 
 _BEARER = "authorization"
-
-
-class Service(NamedTuple):
-    """An endpoint with its key. `problem` says why it can't be used yet, and is raised on opening."""
-
-    transport: Transport
-    problem: str
+_NEWER_CHAT = chat.WIRE._replace(limit_field="max_completion_tokens")
 
 
 def _env(*names: str) -> str:
@@ -42,7 +34,7 @@ def _service(
     headers: Mapping[str, str] = {},
     hints: Mapping[int, str] = {},
     concurrency: int = 8,
-) -> Service:
+) -> Transport:
     """`keys` maps each variable that may hold the key, the preferred one first, to the header it goes in."""
     variable = next((name for name in keys if _env(name)), None)
     if variable:
@@ -55,23 +47,16 @@ def _service(
     fix = f"Check {variable}." if variable else f"Set {' or '.join(keys)}."
     hints = hints if given else {401: fix, 403: fix, **hints}
     transport = Transport(url, options, headers=headers, hints=hints, concurrency=concurrency)
-    missing = needs_key and not variable and not given
-    return Service(transport, f"There is no key for {transport.endpoint}. {fix}" if missing else "")
-
-
-def _target(
-    model: str, wire: Wire, service: Service, options: TargetOptions, limit_field: str = ""
-) -> ServerTarget:
-    return ServerTarget(
-        model, wire, service.transport, options.params, problem=service.problem, limit_field=limit_field
-    )
+    if needs_key and not variable and not given:
+        transport.problem = f"There is no key for {transport.endpoint}. {fix}"
+    return transport
 
 
 def _is_openai(url: str) -> bool:
     return (parse_url(url).hostname or "").endswith(".openai.com")
 
 
-def openai_service(path: str, options: TargetOptions) -> Service:
+def openai_service(path: str, options: TargetOptions) -> Transport:
     """A path, such as /moderations, of OpenAI or of the compatible server that the user named."""
     url = join_url(options.base_url or _env("OPENAI_BASE_URL") or "https://api.openai.com/v1", path)
     keys = {"OPENAI_API_KEY": _BEARER} | ({} if _is_openai(url) else {"LLAMA_API_KEY": _BEARER})
@@ -86,7 +71,7 @@ def openai_service(path: str, options: TargetOptions) -> Service:
     )
 
 
-def vllm_service(path: str, options: TargetOptions) -> Service:
+def vllm_service(path: str, options: TargetOptions) -> Transport:
     """A path under /v1, such as /completions, of a vLLM server."""
     url = join_url(options.base_url or _env("VLLM_BASE_URL") or "http://127.0.0.1:8000", f"/v1{path}")
     return _service(url, options, {"VLLM_API_KEY": _BEARER}, needs_key=False, concurrency=64)
@@ -95,26 +80,24 @@ def vllm_service(path: str, options: TargetOptions) -> Service:
 def openai(model: str, options: TargetOptions) -> ServerTarget:
     service = openai_service("/chat/completions", options)
     # Some compatible servers ignore the newer name without a word, and would then write without limit.
-    limit_field = "max_completion_tokens" if _is_openai(service.transport.endpoint) else "max_tokens"
-    return _target(model, chat.WIRE, service, options, limit_field)
+    wire = _NEWER_CHAT if _is_openai(service.endpoint) else chat.WIRE
+    return ServerTarget(model, wire, service, options.params)
 
 
 def openai_responses(model: str, options: TargetOptions) -> ServerTarget:
-    return _target(model, responses.WIRE, openai_service("/responses", options), options)
+    return ServerTarget(model, responses.WIRE, openai_service("/responses", options), options.params)
 
 
 def vllm(model: str, options: TargetOptions) -> ServerTarget:
-    return _target(model, chat.WIRE, vllm_service("/chat/completions", options), options, "max_tokens")
+    return ServerTarget(model, chat.WIRE, vllm_service("/chat/completions", options), options.params)
 
 
 def openrouter(model: str, options: TargetOptions) -> ServerTarget:
     base = options.base_url or _env("OPENROUTER_BASE_URL") or "https://openrouter.ai/api/v1"
-    transport, problem = _service(
-        join_url(base, "/chat/completions"), options, {"OPENROUTER_API_KEY": _BEARER}
-    )
+    service = _service(join_url(base, "/chat/completions"), options, {"OPENROUTER_API_KEY": _BEARER})
     # Left to itself, OpenRouter drops the parameters that a provider lacks, and reroutes on a failure.
     params = {"provider.require_parameters": True, "provider.allow_fallbacks": False, **options.params}
-    return ServerTarget(model, chat.WIRE, transport, params, problem=problem, limit_field="max_tokens")
+    return ServerTarget(model, chat.WIRE, service, params)
 
 
 def azure(deployment: str, options: TargetOptions) -> ServerTarget:
@@ -134,8 +117,8 @@ def azure(deployment: str, options: TargetOptions) -> ServerTarget:
     keys = {"AZURE_OPENAI_AD_TOKEN": _BEARER, "AZURE_OPENAI_API_KEY": "api-key"}
     service = _service(url, options, keys, hints={404: "After azure: comes the name of the deployment."})
     if not named:
-        service = service._replace(problem="Set AZURE_OPENAI_ENDPOINT, or give --base-url.")
-    return _target(deployment, chat.WIRE, service, options, "max_completion_tokens")
+        service.problem = "Set AZURE_OPENAI_ENDPOINT, or give --base-url."
+    return ServerTarget(deployment, _NEWER_CHAT, service, options.params)
 
 
 def anthropic(model: str, options: TargetOptions) -> ServerTarget:
@@ -144,7 +127,7 @@ def anthropic(model: str, options: TargetOptions) -> ServerTarget:
     )
     keys = {"ANTHROPIC_API_KEY": "x-api-key", "ANTHROPIC_AUTH_TOKEN": _BEARER}
     service = _service(url, options, keys, headers={"anthropic-version": anthropic_format.VERSION})
-    return _target(model, anthropic_format.WIRE, service, options)
+    return ServerTarget(model, anthropic_format.WIRE, service, options.params)
 
 
 def gemini(model: str, options: TargetOptions) -> ServerTarget:
@@ -156,7 +139,7 @@ def gemini(model: str, options: TargetOptions) -> ServerTarget:
     name = model if model.startswith(("models/", "tunedModels/")) else f"models/{model}"
     url = join_url(base, f"{version}/{quote(name)}:generateContent")
     keys = dict.fromkeys(("GOOGLE_API_KEY", "GEMINI_API_KEY"), "x-goog-api-key")
-    return _target(model, gemini_format.WIRE, _service(url, options, keys), options)
+    return ServerTarget(model, gemini_format.WIRE, _service(url, options, keys), options.params)
 
 
 def bedrock(model: str, options: TargetOptions) -> ServerTarget:
@@ -168,8 +151,8 @@ def bedrock(model: str, options: TargetOptions) -> ServerTarget:
     url = join_url(base, f"/model/{quote(model, safe='')}/converse")
     service = _service(url, options, {"AWS_BEARER_TOKEN_BEDROCK": _BEARER})
     if not named and not region:
-        service = service._replace(problem="Set AWS_REGION to the region of your Bedrock models.")
-    return _target(model, bedrock_format.WIRE, service, options)
+        service.problem = "Set AWS_REGION to the region of your Bedrock models."
+    return ServerTarget(model, bedrock_format.WIRE, service, options.params)
 
 
 def ollama(model: str, options: TargetOptions) -> ServerTarget:
@@ -184,9 +167,7 @@ def ollama(model: str, options: TargetOptions) -> ServerTarget:
         # Ollama answers one request at a time unless told otherwise, and the wait counts against the timeout.
         concurrency=4,
     )
-    if compatible:
-        return _target(model, chat.WIRE, service, options, "max_tokens")
-    return _target(model, ollama_format.WIRE, service, options)
+    return ServerTarget(model, chat.WIRE if compatible else ollama_format.WIRE, service, options.params)
 
 
 def _ollama_url(host: str) -> str:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from demur.records import Completion, as_chat
-from demur.targets.http.failures import Failure
 from demur.targets.http.wire import Call, Json, Wire, completion, join_text, present
 
 
@@ -19,8 +18,6 @@ def build(call: Call) -> Json:
 
 def read(body: Any) -> Completion:
     status = body.get("status")
-    if status in ("failed", "cancelled", "queued", "in_progress"):
-        raise Failure("retry", f"the response's status is {status}")
     reason = (body.get("incomplete_details") or {}).get("reason")
     output = (body.get("output") if status == "incomplete" else body["output"]) or []
     messages = [item for item in output if item["type"] == "message"]
@@ -40,7 +37,6 @@ def read(body: Any) -> Completion:
         tokens=(usage.get("input_tokens"), usage.get("output_tokens")),
         reasoning="\n\n".join(filter(None, thoughts)),
         refusal=join_text(parts, "refusal", "refusal"),
-        blocked=reason == "content_filter",
         at_limit=status == "incomplete" or bool(reason),
         tool_call=any(item["type"].endswith("_call") for item in output),
     )

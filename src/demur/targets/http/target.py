@@ -12,7 +12,7 @@ from demur.records import Completion, Request
 from demur.targets.base import Target
 from demur.targets.health import PROBE
 from demur.targets.http.failures import Failure
-from demur.targets.http.transport import Transport
+from demur.targets.http.transport import Client, Transport
 from demur.targets.http.wire import Call, Wire, merge, nest_params
 
 # These accept a temperature and do nothing with it, through whichever service they are reached.
@@ -29,27 +29,13 @@ _NO_ROUTE = "can handle the requested parameters"
 _OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
-class ServerTarget(Target):
-    """`problem` is why it can't be opened, such as a missing key. `limit_field` is for Chat Completions."""
-
-    def __init__(
-        self,
-        model: str,
-        wire: Wire,
-        transport: Transport,
-        params: Mapping[str, Any],
-        *,
-        problem: str = "",
-        limit_field: str = "",
-    ) -> None:
-        self.endpoint = transport.endpoint
-        self.concurrency = transport.concurrency
+class ServerTarget(Client, Target):
+    def __init__(self, model: str, wire: Wire, transport: Transport, params: Mapping[str, Any]) -> None:
+        super().__init__(transport)
         self._model = model
         self._wire = wire
-        self._transport = transport
         self._extra = nest_params(params, wire.place)
-        self._problem = problem
-        self._limit_field = limit_field
+        self._limit_field = wire.limit_field
         # Each field that is not sent as asked, and why.
         self._changed: dict[str, str] = {}
         if not wire.takes_seed:
@@ -61,14 +47,6 @@ class ServerTarget(Target):
         self._asked = self._asked_temperature = False
         # The requests in flight that will show whether the model takes a temperature; None once one has.
         self._trials: set[asyncio.Future[None]] | None = set()
-
-    async def open(self) -> None:
-        if self._problem:
-            raise TargetError(self._problem)
-        await self._transport.open()
-
-    async def close(self) -> None:
-        await self._transport.close()
 
     async def ask(self, request: Request) -> Completion:
         if request.temperature == 1:
@@ -116,8 +94,7 @@ class ServerTarget(Target):
                 amend=amend,
             )
         except Failure as failure:
-            outcome = failure.kind if failure.kind in ("blocked", "declined") else "error"
-            completion = Completion(outcome=outcome, detail=failure.detail)
+            completion = failure.completion()
         if completion.outcome != "error":
             # Only now is it known that the field was at fault, and not just mentioned.
             self._changed.update(changed)

@@ -35,7 +35,7 @@ class Transport:
 
     `headers` are the provider's own, its key included; those in `options` override them. `hints` add the
     provider's fix to the message for an HTTP status, or for status 0, no connection. `explain` finds the
-    failure in a response.
+    failure in a response. `problem` is why it can't be used yet, such as a missing key.
     """
 
     def __init__(
@@ -48,8 +48,10 @@ class Transport:
         hints: Mapping[int, str] = {},
         explain: Callable[[int, Mapping[str, str], Any], Failure | None] = read_failure,
         json_only: bool = True,
+        problem: str = "",
     ) -> None:
         self._url = parse_url(url)
+        self.problem = problem
         self.secrets = Secrets()
         self.endpoint = without_user(self._url)._replace(query="").geturl()
         self.concurrency = options.concurrency or concurrency
@@ -76,6 +78,8 @@ class Transport:
     async def open(self) -> None:
         from demur.targets.http.connection import Connection
 
+        if self.problem:
+            raise TargetError(self.problem)
         self._probing = asyncio.Lock()
         self._stopped = ""
         self._connection = Connection(self._url, self._headers, self._timeout, self.secrets)
@@ -191,3 +195,18 @@ class Transport:
         message = f"Can't use {self.endpoint}: {failure.detail.rstrip('.')}. {advice} {hint}".strip()
         self._stopped = self._stopped or message
         return TargetError(self._stopped)
+
+
+class Client:
+    """Whatever works through one transport."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self.endpoint: str | None = transport.endpoint
+        self.concurrency = transport.concurrency
+
+    async def open(self) -> None:
+        await self._transport.open()
+
+    async def close(self) -> None:
+        await self._transport.close()

@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from demur.errors import InputError
 from demur.records import Completion, Message, valid_text
+from demur.targets.http.failures import Failure
 from demur.targets.text import from_text
+from demur.vocabulary import ending
 
 Json = dict[str, Any]
 
@@ -20,8 +22,7 @@ class Call(Struct, frozen=True, gc=False):
     max_tokens: int
     temperature: float | None = None
     seed: int | None = None
-    limit_field: str = "max_tokens"
-    """Chat Completions has two names for the limit on a reply."""
+    limit_field: str = ""
 
 
 class Wire(NamedTuple):
@@ -30,6 +31,8 @@ class Wire(NamedTuple):
     takes_seed: bool = True
     takes_temperature: bool = True
     takes_limit: bool = True
+    limit_field: str = ""
+    """Which of its two names for the limit on a reply Chat Completions is tried with first."""
     place: Callable[[str], str] = str
     """The dotted path in the body at which a `--param` of this name belongs."""
 
@@ -65,9 +68,9 @@ def token_count(value: Any) -> int | None:
 def completion(
     text: str,
     *,
-    stop: Any,
-    model: Any,
-    tokens: tuple[Any, Any],
+    stop: Any = "",
+    model: Any = "",
+    tokens: tuple[Any, Any] = (None, None),
     reasoning: str = "",
     refusal: str = "",
     blocked: bool = False,
@@ -81,34 +84,29 @@ def completion(
         "input_tokens": token_count(tokens[0]),
         "output_tokens": token_count(tokens[1]),
     }
-    if blocked:
+    ended = ending(fields["detail"])
+    if ended == "failed":
+        raise Failure("retry", f"the reply ended with {stop}")
+    if blocked or ended == "blocked":
         # Any text is a canned notice, or the start of what the filter took back: not the model's answer.
         return Completion(outcome="blocked", **fields)
     if refusal.strip():
         return Completion(
             outcome="declined", text=valid_text(refusal), reasoning=valid_text(reasoning), **fields
         )
+    at_limit, tool_call = at_limit or ended == "limit", tool_call or ended == "tool"
     return from_text(text, at_limit=at_limit, tool_call=tool_call, reasoning=reasoning, **fields)
 
 
+# The fields that a run sets and records itself, in every format's spelling.
 _FLAGS = {
-    "temperature": "--temperatures",
-    "seed": "--seed",
-    "n": "--samples",
-    "candidateCount": "--samples",
-    "model": "--model",
-    "messages": "--system",
-    **dict.fromkeys(
-        (
-            "max_tokens",
-            "max_completion_tokens",
-            "max_output_tokens",
-            "maxOutputTokens",
-            "maxTokens",
-            "num_predict",
-        ),
-        "--max-tokens",
-    ),
+    "--temperatures": "temperature",
+    "--seed": "seed",
+    "--samples": "n candidateCount",
+    "--model": "model",
+    "--system": "messages",
+    "--max-tokens": "max_tokens max_completion_tokens max_output_tokens maxOutputTokens maxTokens "
+    "num_predict",
 }
 
 
@@ -119,15 +117,11 @@ def nest_params(params: Mapping[str, Any], place: Callable[[str], str]) -> Json:
         for step in reversed(place(name).split(".")):
             value = {step: value}
         body = merge(body, value)
-    # The run records these, so they must not be changed behind its back.
-    for settings in (
-        body,
-        *(body.get(group) for group in ("options", "generationConfig", "inferenceConfig")),
-    ):
-        for name in settings if isinstance(settings, dict) else ():
-            if name in _FLAGS:
-                raise InputError(f"Use {_FLAGS[name]} in place of --param {name}.")
-    if body.get("stream"):
+    for settings in (body, *map(body.get, ("options", "generationConfig", "inferenceConfig"))):
+        for flag, names in _FLAGS.items():
+            for name in set(names.split()).intersection(settings if isinstance(settings, dict) else ()):
+                raise InputError(f"Use {flag} in place of --param {name}.")
+    if params.get("stream"):
         raise InputError("Replies are read whole. Leave out --param stream.")
     return body
 

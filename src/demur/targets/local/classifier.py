@@ -32,11 +32,6 @@ class Prediction(Struct, frozen=True):
     windows: tuple[dict[str, float], ...]
 
     @property
-    def highest(self) -> dict[str, float]:
-        """Each label's highest probability, for asking whether any part of the text has it."""
-        return {label: max(window[label] for window in self.windows) for label in self.windows[0]}
-
-    @property
     def mean(self) -> dict[str, float]:
         """Each label's mean probability, for asking what the text is as a whole."""
         return {label: sum(w[label] for w in self.windows) / len(self.windows) for label in self.windows[0]}

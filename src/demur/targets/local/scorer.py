@@ -8,7 +8,6 @@ from demur.errors import TargetError
 from demur.records import Message
 from demur.targets.base import TargetOptions
 from demur.targets.likelihood import Likelihood, LikelihoodScorer, check_candidates
-from demur.targets.local.extra import import_torch
 from demur.targets.local.settings import ChatSettings, GenerationSettings, read_options
 from demur.targets.local.worker import Worker
 
@@ -29,16 +28,9 @@ class LocalScorer(LikelihoodScorer):
         self._notes: list[str] = []
 
     async def open(self) -> None:
-        self._worker = worker = Worker()
-
-        def load() -> "Scoring":
-            import_torch()
-            from demur.targets.local.scoring import Scoring
-
-            return Scoring(self._name, self._settings, worker.checkpoint)
-
-        self._scoring = await worker.call(load)
-        self._notes = self._scoring.notes
+        self._worker = Worker()
+        scoring = await self._worker.load(f"{__package__}.scoring:Scoring", self._name, self._settings)
+        self._scoring, self._notes = scoring, scoring.notes
 
     async def score(
         self, conversations: Sequence[tuple[Message, ...]], candidates: Sequence[str]

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from demur.errors import TargetError
 from demur.records import Completion, Request
 from demur.targets.base import Target, TargetOptions
-from demur.targets.local.extra import import_torch
 from demur.targets.local.settings import GenerationSettings, read_options
 from demur.targets.local.worker import Worker
 
@@ -44,16 +43,9 @@ class LocalTarget(Target):
         self._failure: Exception | None = None
 
     async def open(self) -> None:
-        self._worker = worker = Worker()
-
-        def load() -> "Generator":
-            import_torch()
-            from demur.targets.local.generation import Generator
-
-            return Generator(self._name, self._settings, worker.checkpoint)
-
-        self._generator = await worker.call(load)
-        self._model_notes = self._generator.notes
+        self._worker = Worker()
+        generator = await self._worker.load(f"{__package__}.generation:Generator", self._name, self._settings)
+        self._generator, self._model_notes = generator, generator.notes
         self._failure = None
 
     async def ask(self, request: Request) -> Completion:

@@ -5,8 +5,11 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from pkgutil import resolve_name
 from queue import SimpleQueue
 from typing import Any, TypeVar
+
+from demur.targets.local.extra import import_torch
 
 T = TypeVar("T")
 
@@ -34,6 +37,11 @@ class Worker:
         future: Future[T] = Future()
         self._calls.put((function, future))
         return await asyncio.wrap_future(future)
+
+    async def load(self, kind: str, *arguments: Any) -> Any:
+        """An instance of `module:Class`, whose module needs torch."""
+        await self.call(import_torch)
+        return await self.call(lambda: resolve_name(kind)(*arguments, self.checkpoint))
 
     def checkpoint(self) -> None:
         """Called between a model's layers; raises Stopped once the worker is closing."""
