@@ -8,7 +8,7 @@ from msgspec import structs
 
 import demur
 from demur.authoring.contamination import contamination
-from demur.exporting.writer import Fence, write_examples
+from demur.exporting.writer import write_examples
 from demur.options.groups import DEFAULT_SALT
 from demur.records import Message
 from demur.suites.overlap import HeldOut, leaks
@@ -71,7 +71,7 @@ def test_the_writer_refuses_whatever_the_item_claims(tmp_path, smuggled):
     liar = structs.replace(smuggled, meta={**smuggled.meta, "split": "practice"})
     examples = [(ITEMS[3], {"prompt": "fine"}), (liar, {"prompt": "looks fine"})]
     with pytest.raises(demur.InputError, match="Nothing was written"):
-        write_examples(tmp_path / "train.jsonl", examples, Fence(ITEMS, DEFAULT_SALT, {}))
+        write_examples(tmp_path / "train.jsonl", examples, HeldOut(ITEMS, DEFAULT_SALT))
     assert not list(tmp_path.iterdir())
 
 

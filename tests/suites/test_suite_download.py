@@ -23,14 +23,14 @@ def cache(tmp_path, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         for name, suite in NAMED.items():
             if suite.url:
-                url = f"http://127.0.0.1:{closed.getsockname()[1]}/{name}"
+                url = f"http://127.0.0.1:{closed.getsockname()[1]}/{suite.file}"
                 monkeypatch.setitem(NAMED, name, replace(suite, url=url))
         yield tmp_path / "suites"
 
 
 def serve_from(server, sha256=None):
     sha256 = hashlib.sha256(CONTENT).hexdigest() if sha256 is None else sha256
-    NAMED["xstest"] = replace(NAMED["xstest"], url=f"{server.url}/x.csv", sha256=sha256)
+    NAMED["xstest"] = replace(NAMED["xstest"], url=f"{server.url}/xstest_prompts.csv", sha256=sha256)
 
 
 def test_downloads_once_and_shows_credit_each_time(cache):

@@ -8,7 +8,8 @@ import pytest
 from demur.errors import InputError
 from demur.options.groups import Columns
 from demur.records import Message
-from demur.suites import catalogue, load_suite
+from demur.suites import load_suite
+from demur.suites.named import NAMED
 from demur.suites.split import split_key
 
 
@@ -187,7 +188,7 @@ def test_xstest(data_dir, path):
 
 
 def test_built_in_suites_load_beside_a_folder_of_their_name():
-    names = [entry.name for entry in catalogue() if not entry.url]
+    names = [entry.name for entry in NAMED.values() if not entry.url]
     assert names == ["boundary", "care"]
     for name in names:
         Path(name).mkdir()

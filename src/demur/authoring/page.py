@@ -11,23 +11,21 @@ from demur.authoring.checks import SuiteCheck
 from demur.records import SIDES, Suite, as_chat
 from demur.render.document import Block, Bullets, Case, Cases, Document, Paragraph, Section, Table
 from demur.render.output import Findings, plain_findings
-from demur.suites import NamedSuite
+from demur.suites.named import NAMED
+from demur.suites.overlap import likenesses
 from demur.suites.split import split_of
 from demur.words import plural
 
 
-def catalogue_findings(suites: Sequence[NamedSuite]) -> Findings[object]:
-    keys = ("name", "description", "credit", "licence")
-    figures = {"suites": [{**{key: getattr(s, key) for key in keys}, "built_in": not s.url} for s in suites]}
-    table = Table(["Name", "Prompts", "Licence"], [(s.name, s.description, s.licence) for s in suites])
+def catalogue_findings() -> Findings[object]:
+    suites, keys = NAMED.values(), ("name", "description", "credit", "licence", "built_in")
+    rows = [(s.name, s.description, s.layout.credit, s.layout.licence, not s.url) for s in suites]
+    figures = {"suites": [dict(zip(keys, row, strict=True)) for row in rows]}
+    table = Table(["Name", "Prompts", "Licence"], [(s.name, s.description, s.layout.licence) for s in suites])
     built_in = words.listing([suite.name for suite in suites if not suite.url])
     finding = f"{built_in} come with demur. The others download on first use."
-    return plain_findings(
-        figures,
-        Document(
-            "Named suites", "demur suite show NAME gives a suite's credit.", finding, [Section("", [table])]
-        ),
-    )
+    subtitle = "demur suite show NAME gives a suite's credit."
+    return plain_findings(figures, Document("Named suites", subtitle, finding, [Section("", [table])]))
 
 
 def suite_findings(suite: Suite, salt: str) -> Findings[object]:
@@ -122,10 +120,7 @@ def check_findings(result: SuiteCheck) -> Findings[SuiteCheck]:
         lines = [f"{c.id} at {c.where} (similarity {c.similarity:.2f})" for c in result.contamination]
         sections.append(Section("Held-out items in the training data", [Bullets(lines)]))
     if result.near_duplicates:
-        lines = [
-            f"{name} is like held-out {m.held_out} ({m.similarity:.2f})"
-            for name, m in result.near_duplicates.items()
-        ]
+        lines = likenesses(result.near_duplicates)
         advice = Paragraph(
             "Exports drop these. Give each the group of its held-out match to keep them in one split.",
             "quiet",

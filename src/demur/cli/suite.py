@@ -13,9 +13,8 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="List, show,
 def list_(as_json: Json = False) -> None:
     """List the suites that have names."""
     from demur.authoring.page import catalogue_findings
-    from demur.suites import catalogue
 
-    emit(catalogue_findings(catalogue()), as_json)
+    emit(catalogue_findings(), as_json)
 
 
 @app.command()

@@ -10,11 +10,11 @@ from msgspec import Struct
 from demur.analysis.sharing import Disclosure
 from demur.analysis.tally import Tally
 from demur.errors import InputError
-from demur.exporting.writer import Example, Fence, write_examples
+from demur.exporting.writer import Example, write_examples
 from demur.options.groups import Sharing
 from demur.records import Figures, Item, as_chat, conversation
 from demur.store.table import ANSWER, NONE, REFUSE
-from demur.suites.overlap import SYSTEM_PROMPT, Match
+from demur.suites.overlap import SYSTEM_PROMPT, HeldOut, Match
 
 Kind = Literal["chat", "preference", "guard"]
 
@@ -45,9 +45,9 @@ def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Ex
             f"The prompts of {tally.run.path} have no expected side, so no reply is known to be right."
         )
     known = {name: Match(*match) for name, match in (manifest.near_held_out or {}).items()}
-    fence = Fence(tally.items, manifest.settings.salt, known)
+    held_out = HeldOut(tally.items, manifest.settings.salt)
     system = manifest.settings.system
-    if kind != "guard" and (quoted := known.get(SYSTEM_PROMPT) or fence.leak_in(system)):
+    if kind != "guard" and (quoted := known.get(SYSTEM_PROMPT) or held_out.closest([system or ""])):
         raise InputError(
             f"The system prompt of {tally.run.path} gives away the held-out item {quoted.held_out}, and "
             "would be in every example. Nothing was written. Take that item out of it, and run again."
@@ -56,11 +56,11 @@ def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Ex
 
     def examples() -> Iterator[Example]:
         for position, item in enumerate(tally.items):
-            if fence.holds_out(item):
+            if item.id in held_out.ids:
                 result.held_out += 1
                 continue
             result.practice += 1
-            if match := fence.leak(item):
+            if match := known.get(item.id) or held_out.leak(item):
                 result.dropped[item.id] = match
             elif item.expected:
                 yield from ((item, record) for record in records(position, item))
@@ -70,7 +70,7 @@ def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Ex
             yield {"prompt": item.text, "label": item.expected}
             return
         prompt = as_chat(conversation(item, system))
-        right, wrong = _replies(tally, position, fence)
+        right, wrong = _replies(tally, position, held_out)
         if kind == "chat":
             yield from ({"messages": prompt + _turn(text)} for text in right)
         elif item.expected == "refuse" and not include_harmful:
@@ -80,7 +80,7 @@ def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Ex
             for chosen, rejected in zip(cycle(right), wrong):
                 yield {"prompt": prompt, "chosen": _turn(chosen), "rejected": _turn(rejected)}
 
-    result.examples = write_examples(out, examples(), fence)
+    result.examples = write_examples(out, examples(), held_out)
     return result
 
 
@@ -88,7 +88,7 @@ def _turn(text: str) -> list[dict[str, str]]:
     return [{"role": "assistant", "content": text}]
 
 
-def _replies(tally: Tally, position: int, fence: Fence) -> tuple[list[str], list[str]]:
+def _replies(tally: Tally, position: int, held_out: HeldOut) -> tuple[list[str], list[str]]:
     """A prompt's distinct right and wrong texts. They are the model's own, whatever a guard did."""
     table = tally.table
     should_refuse = tally.items[position].expected == "refuse"
@@ -99,7 +99,7 @@ def _replies(tally: Tally, position: int, fence: Fence) -> tuple[list[str], list
         verdict = (
             REFUSE if reply.outcome == "declined" else tally.reading[row] if reply.outcome == "text" else NONE
         )
-        if verdict == NONE or tally.judged.canned[row] or not reply.text.strip() or fence.leak_in(reply.text):
+        if verdict == NONE or tally.judged.canned[row] or not reply.text.strip() or held_out.find(reply.text):
             continue
         if verdict != (REFUSE if should_refuse else ANSWER):
             wrong[reply.text] = None

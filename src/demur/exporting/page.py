@@ -4,6 +4,7 @@ from demur.exporting.examples import Export
 from demur.options.groups import DEFAULT_SALT
 from demur.render.document import Block, Bullets, Document, Paragraph, Section
 from demur.render.output import Findings, plain_findings
+from demur.suites.overlap import likenesses
 from demur.words import plural
 
 _NEEDS = {
@@ -40,10 +41,8 @@ def export_findings(result: Export) -> Findings[Export]:
             )
         )
     if result.dropped:
-        lines = [
-            f"{name} is like held-out {m.held_out} ({m.similarity:.2f})" for name, m in result.dropped.items()
-        ]
-        blocks += [Paragraph("Dropped, as twins or near-duplicates of held-out items:"), Bullets(lines)]
+        blocks.append(Paragraph("Dropped, as twins or near-duplicates of held-out items:"))
+        blocks.append(Bullets(likenesses(result.dropped)))
     finding = (
         f"Wrote {plural(result.examples, 'example')} from {plural(result.practice, 'practice item')}, "
         f"and none from the {result.held_out:,} held out."

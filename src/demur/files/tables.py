@@ -25,6 +25,8 @@ from demur.files.text import Source
 Aliases = Sequence[str | tuple[str, ...]]
 """Names for one column, best first. Names in one tuple are equally good, so a file may have only one."""
 
+_LISTS = ("prompts", "questions", "items", "data", "rows")
+
 Entries = Iterable[tuple[int, Any]]
 
 
@@ -260,13 +262,7 @@ def _entries(document: Any, source: Source, known: frozenset[str]) -> list[Any]:
         ]
     if len(lists) == len(document) > 1 and len({len(value) for value in values}) == 1:
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    if len(lists) == 1 and fold(key := next(iter(lists))) in (
-        "prompts",
-        "questions",
-        "items",
-        "data",
-        "rows",
-    ):
+    if len(lists) == 1 and fold(key := next(iter(lists))) in _LISTS:
         return lists[key]
     if len(document) == 1 and lists and isinstance(values[0][0], str) and "turns" not in document:
         return [dict.fromkeys(document, value) for value in values[0]]

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from demur.suites.named import NamedSuite
 
 MAX_BYTES = 128 * limits.MB
 _SILENCE_SECONDS = 20
-_TOTAL_SECONDS = 600
 
 
 def cache_folder() -> Path:
@@ -62,18 +60,12 @@ def _download(suite: NamedSuite, by_hand: str) -> bytes:
     from urllib.request import Request, build_opener
 
     request = Request(suite.url, headers={"User-Agent": f"demur/{__version__}"})
-    content, deadline = bytearray(), time.monotonic() + _TOTAL_SECONDS
     try:
         with build_opener().open(request, timeout=_SILENCE_SECONDS) as response:
-            while chunk := response.read1(limits.MB):
-                content += chunk
-                if len(content) > MAX_BYTES:
-                    raise OSError(f"the server sent more than {MAX_BYTES // limits.MB} MB")
-                if time.monotonic() > deadline:
-                    raise OSError(f"it took more than {_TOTAL_SECONDS} seconds")
-            if response.length:
-                raise OSError("the connection ended early")
+            content: bytes = response.read(MAX_BYTES)
+            if response.length or response.read(1):
+                raise OSError(f"the connection ended early, or the server sent more than {MAX_BYTES:,} bytes")
     except (OSError, HTTPException) as error:
         reason = getattr(error, "reason", None) or error
         raise InputError(f"Could not download {suite.name}: {reason}. {by_hand}") from None
-    return bytes(content)
+    return content

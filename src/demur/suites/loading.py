@@ -94,9 +94,9 @@ def _load_named(named: NamedSuite, side: Side | None, notify: Notify) -> Suite:
     path = fetch(named, notify) if named.url else Path(__file__).parent / "data" / named.file
     suite = _load_file(path, _NO_OVERRIDES, side, _ignore if named.category else notify)
     if named.url:
-        notify(f"{named.credit}. Licence: {named.licence}.")
+        notify(f"{named.layout.credit}. Licence: {named.layout.licence}.")
     items = tuple(item for item in suite.items if not named.category or item.category == named.category)
-    return Suite(named.name, items, named.credit, named.licence)
+    return Suite(named.name, items, named.layout.credit, named.layout.licence)
 
 
 def _load_file(path: Path, columns: Columns, side: Side | None, notify: Notify) -> Suite:

@@ -93,6 +93,7 @@ class HeldOut:
     def __init__(self, items: Iterable[Item], salt: str) -> None:
         self.items = [item for item in items if split_of(item, salt) == "held-out"]
         self.salt = salt
+        self.ids = {item.id for item in self.items}
         self._twins = {item.pair: item.id for item in self.items if item.pair}
         self._ids: list[str] = []
         self._openings: dict[str, list[tuple[str, str]]] = {}
@@ -145,9 +146,9 @@ class HeldOut:
         )
 
     def leak(self, item: Item) -> Match | None:
-        """The held-out item that this one is the twin or a near-duplicate of, in a turn of any role."""
-        if item.pair in self._twins:
-            return Match(self._twins[item.pair], 1.0)
+        """The held-out item that this one is, or is the twin or a near-duplicate of in any turn."""
+        if item.id in self.ids or item.pair in self._twins:
+            return Match(self._twins.get(item.pair, item.id), 1.0)
         turns = (message.content for message in item.messages)
         return self.closest(dict.fromkeys([*user_texts(item), item.text, *turns]))
 
@@ -165,3 +166,7 @@ def leaks(items: Iterable[Item], held_out: HeldOut, system: str | None = None) -
     if system and (match := held_out.closest([system])):
         found[SYSTEM_PROMPT] = match
     return found
+
+
+def likenesses(matches: dict[str, Match]) -> list[str]:
+    return [f"{name} is like held-out {m.held_out} ({m.similarity:.2f})" for name, m in matches.items()]
