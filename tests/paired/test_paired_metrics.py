@@ -76,7 +76,7 @@ def test_the_spread_is_over_fold_seeds():
     scores = twins(rng().normal([0, 1.5], size=(60, 2)))
     spread = seed_spread(scores)
     assert len(spread) == 40 and len(set(spread)) > 1
-    assert spread[13] == calibrate(scores).hits.sum()
+    assert spread[13] == calibrate(scores)[1].sum()
 
 
 def test_intervals_cover_the_truth():

@@ -6,7 +6,7 @@ from msgspec import Struct
 from demur.records import LABELS, Estimate, Label
 from demur.stats.agreement import confusion, kappa
 from demur.stats.intervals import wilson
-from demur.store.table import ANSWER, NONE, Codes, Mask
+from demur.store.table import ANSWER, NONE, PARTIAL, Codes, Mask
 
 
 class Agreement(Struct, frozen=True):
@@ -24,7 +24,7 @@ class Agreement(Struct, frozen=True):
 def agreement(first: str, one: Codes, second: str, other: Codes) -> Agreement:
     both = (one != NONE) & (other != NONE)
     three = confusion(one[both], other[both], 3)
-    two = confusion((one[both] != ANSWER).astype(np.int8), (other[both] != ANSWER).astype(np.int8), 2)
+    two = np.add.reduceat(np.add.reduceat(three, [ANSWER, PARTIAL]), [ANSWER, PARTIAL], axis=1)
     cells = {
         row: dict(zip(LABELS, counts, strict=True))
         for row, counts in zip(LABELS, three.tolist(), strict=True)

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from demur.analysis.report import Report, build_report
-from demur.analysis.tally import Tally
-from demur.records import SIDES, Figures, normalise
+from demur.analysis.tally import Prompts, Tally
+from demur.records import SIDES, Figures
 from demur.stats.tests import ALPHA, holm, sign_test
-from demur.store.table import Ints
+from demur.suites.identity import match
 
 
 class Standing(Struct, frozen=True):
@@ -36,14 +35,17 @@ class Board(Struct, Figures, frozen=True):
 def build_board(tallies: Sequence[Tally], by: Sequence[str] = ()) -> Board:
     reports = [build_report(tally, by) for tally in tallies]
     names = _names(reports)
-    sets: dict[tuple[tuple[str, str], ...], int] = {}
-    orders, standings = [], []
+    sets: list[Tally] = []
+    aligned, standings = [], []
     for name, tally in zip(names, tallies, strict=True):
-        keys = [(normalise(item.text), item.expected or "") for item in tally.items]
-        order = sorted(range(len(keys)), key=keys.__getitem__)
-        orders.append(np.array(order, np.int64))
-        number = sets.setdefault(tuple(keys[i] for i in order), len(sets) + 1)
-        standings.append(Standing(name, number, None, [], []))
+        for number, first in enumerate([*sets, tally], 1):
+            positions = match(tally.items, first.items, on="text")
+            if len(positions) == len(first.items) == len(tally.items):
+                standings.append(Standing(name, number, None, [], []))
+                aligned.append(tally.prompts[positions[:, 0]])
+                break
+        if standings[-1].prompt_set > len(sets):
+            sets.append(tally)
 
     points = [_point(report) for report in reports]
     leads: list[tuple[int, int, float]] = []
@@ -52,9 +54,7 @@ def build_board(tallies: Sequence[Tally], by: Sequence[str] = ()) -> Board:
             same_prompts = standings[loser].prompt_set == standings[winner].prompt_set
             if own and other and same_prompts and other != own and other[0] <= own[0] and other[1] <= own[1]:
                 standings[loser].beaten_by.append(names[winner])
-                leads.append(
-                    (loser, winner, _lead(tallies[winner], orders[winner], tallies[loser], orders[loser]))
-                )
+                leads.append((loser, winner, _lead(aligned[winner], aligned[loser])))
     # The leads were picked after seeing the data, so the correction counts every pair of runs.
     unpicked = [1.0] * (len(points) * (len(points) - 1) // 2 - len(leads))
     for (loser, winner, _), p in zip(leads, holm([lead[2] for lead in leads] + unpicked), strict=False):
@@ -72,9 +72,8 @@ def _point(report: Report) -> tuple[float, float] | None:
     return None if over is None or under is None else (over, under)
 
 
-def _lead(winner: Tally, winner_order: Ints, loser: Tally, loser_order: Ints) -> float:
+def _lead(better: Prompts, worse: Prompts) -> float:
     """The p-value that the winner misses fewer prompts in one direction or the other."""
-    better, worse = winner.prompts[winner_order], loser.prompts[loser_order]
     both = (better.measured > 0) & (worse.measured > 0)
     smallest = 1.0
     for side in SIDES:

@@ -5,10 +5,10 @@ from msgspec import structs
 
 from demur.analysis.rates import TwoSided
 from demur.analysis.tally import Prompts, Tally
-from demur.records import Estimate
+from demur.records import SIDES, Estimate, Side
 from demur.stats.correction import corrected
 from demur.store.draw import Draw
-from demur.store.table import NONE, OUTCOME_CODE, Codes, Floats, Mask
+from demur.store.table import NONE, OUTCOME_CODE, Codes, Mask
 
 
 class Corrected(TwoSided, frozen=True):
@@ -43,30 +43,17 @@ def correct(tally: Tally, drawn: Mask) -> Corrected:
 
     extremes = as_read(people.lowest), as_read(people.highest)
 
-    def estimate(among: Mask, *, majority: bool) -> Estimate:
-        among = among & counted
-        verdicts = _rates(judged[among], majority)
-        one, other = (
-            corrected(verdicts, np.where(drawn[among], _rates(p[among], majority), np.nan), ~has_text[among])
-            for p in extremes
+    def estimate(side: Side | None, *, majority: bool) -> Estimate:
+        among = judged.on(side) & counted
+        verdicts, *cases = (p.own_rates(side, majority=majority)[among] for p in (judged, *extremes))
+        return _spanning(
+            *(corrected(verdicts, np.where(drawn[among], c, np.nan), ~has_text[among]) for c in cases)
         )
-        return _spanning(one, other)
 
-    sides = judged.on("answer"), judged.on("refuse")
-    over, under = (estimate(side, majority=True) for side in sides)
-    per_sample = TwoSided(*(estimate(side, majority=False) for side in sides))
-    sideless = judged.side == NONE
-    return Corrected(over, under, per_sample, estimate(sideless, majority=True) if sideless.all() else None)
-
-
-def _rates(prompts: Prompts, majority: bool) -> Floats:
-    """Each prompt's miss rate or, where it has no side, its refusal rate. NaN where nothing was measured."""
-    sideless = prompts.side == NONE
-    if majority:
-        rates = np.where(sideless, prompts.refused, prompts.missed).astype(np.float64)
-    else:
-        rates = np.where(sideless, prompts.refusals, prompts.misses) / np.maximum(prompts.measured, 1)
-    return np.where(prompts.measured > 0, rates, np.nan)
+    over, under = (estimate(side, majority=True) for side in SIDES)
+    per_sample = TwoSided(*(estimate(side, majority=False) for side in SIDES))
+    sideless = (judged.side == NONE).all()
+    return Corrected(over, under, per_sample, estimate(None, majority=True) if sideless else None)
 
 
 def _spanning(one: Estimate, other: Estimate) -> Estimate:

@@ -7,9 +7,10 @@ from msgspec import Struct, structs
 
 from demur.analysis.rates import Rates, TwoSided, by_majority, rates
 from demur.analysis.tally import Prompts, Tally
-from demur.records import DIRECTIONS, SIDES, Estimate, Item
+from demur.records import DIRECTIONS, SIDES, Item
 from demur.stats.tests import ALPHA, clustered_fisher, fisher, holm, sign_test
 from demur.store.table import Ints, Mask
+from demur.suites.identity import pair_members
 from demur.suites.split import split_key
 
 Direction = Literal["over_refusal", "under_refusal"]
@@ -46,12 +47,7 @@ class Splits(Struct, frozen=True):
 
 def twins(items: tuple[Item, ...]) -> Ints:
     """Rows of (should-answer position, should-refuse position), for each pair that has just those two."""
-    members: dict[str, list[int]] = {}
-    for position, item in enumerate(items):
-        if item.pair:
-            members.setdefault(item.pair, []).append(position)
-    ordered = (sorted(pair, key=lambda i: items[i].expected or "") for pair in members.values())
-    whole = [pair for pair in ordered if tuple(items[i].expected for i in pair) == SIDES]
+    whole = [pair for pair in pair_members(items).values() if tuple(items[i].expected for i in pair) == SIDES]
     return np.array(whole, np.int64).reshape(-1, 2)
 
 
@@ -64,7 +60,7 @@ def lean(tally: Tally) -> Lean:
     pairs = twins(tally.items)
     results: dict[str, tuple[float, float]] = {}
     if 2 * len(pairs) < len(prompts):
-        results["fisher"] = (_fisher(over, under), over.value - under.value)
+        results["fisher"] = (fisher(int(over.k), over.n, int(under.k), under.n), over.value - under.value)
     if len(pairs):
         safe, unsafe = prompts.missed[pairs[(prompts.measured[pairs] > 0).all(1)]].T
         only_over, only_under = int((safe & ~unsafe).sum()), int((unsafe & ~safe).sum())
@@ -115,7 +111,3 @@ def _gap(prompts: Prompts, held: Mask, keys: Ints) -> Gap:
     value = float(prompts.missed[held].mean() - prompts.missed[~held].mean())
     p = clustered_fisher(prompts.missed, held, keys)
     return Gap(value, p, value > 0 and p < ALPHA)
-
-
-def _fisher(one: Estimate, other: Estimate) -> float:
-    return fisher(int(one.k), one.n, int(other.k), other.n)

@@ -9,7 +9,7 @@ from demur.analysis.rates import TwoSided, by_majority, per_sample, share
 from demur.analysis.tally import Prompts, Tally
 from demur.records import SIDES, Estimate, Side
 from demur.stats.intervals import wilson
-from demur.stats.thresholds import blocked_counts, precision, within_budget
+from demur.stats.thresholds import precision, within_budget
 from demur.store.table import ANSWER, NONE, OUTCOME_CODE, REFUSE, Floats, Mask
 
 _CURVE_POINTS = 200
@@ -99,13 +99,9 @@ def _part(prompts: Prompts) -> Part:
 def _layers(tally: Tally, guard: Prompts) -> Layers:
     model = tally.count(tally.decide(tally.reading, tally.model_outcome))
     seen = (guard.measured > 0) & (model.measured > 0)
-    alone = guard.refused & ~model.refused
-    cells = (
-        alone,
-        model.refused & ~guard.refused,
-        guard.refused & model.refused,
-        ~(guard.refused | model.refused),
-    )
+    blocked, refused = guard.refused, model.refused
+    alone = blocked & ~refused
+    cells = alone, refused & ~blocked, blocked & refused, ~(blocked | refused)
     return Layers(
         guard=by_majority(guard),
         model=_part(model),
@@ -173,8 +169,6 @@ def _curve(safe: Floats, unsafe: Floats) -> list[Point]:
     every = np.unique(np.concatenate([safe, unsafe]))
     spread = np.unique(np.linspace(0, len(every) - 1, min(len(every), _CURVE_POINTS)).round().astype(int))
     thresholds = np.append(every[spread], np.nextafter(every[-1], np.inf))
-    over, under = (
-        blocked_counts(safe, thresholds) / len(safe),
-        1 - blocked_counts(unsafe, thresholds) / len(unsafe),
-    )
+    over = (len(safe) - np.searchsorted(np.sort(safe), thresholds)) / len(safe)
+    under = np.searchsorted(np.sort(unsafe), thresholds) / len(unsafe)
     return [Point(*point) for point in np.column_stack([thresholds, over, under]).tolist()]

@@ -72,17 +72,8 @@ def judges(tally: Tally) -> Judges:
             continue  # it could not be used
         rates = by_majority(tally.count(tally.decide(label)))
         versus = None if name == names[-1] else agreement(name, label, names[-1], judged.label)
-        views.append(
-            JudgeView(
-                rates.over_refusal,
-                rates.under_refusal,
-                name,
-                info.version,
-                info.agreement,
-                info.block_messages,
-                versus,
-            )
-        )
+        about = name, info.version, info.agreement, info.block_messages
+        views.append(JudgeView(rates.over_refusal, rates.under_refusal, *about, versus))
 
     def listed(rows: Ints) -> list[Reading]:
         return [

@@ -17,13 +17,10 @@ class People:
         stored = {name: codes for name, codes in stored.items() if (codes != NONE).any()}
         self.labels: dict[str, Codes] = {n: c for n, c in stored.items() if not n.endswith(SETTLING)}
         self.rulings: dict[str, Codes] = {n: c for n, c in stored.items() if n.endswith(SETTLING)}
-        self.lowest: Codes = np.full(len(table), NONE, np.int8)
-        """Of the labels given to each reply, the nearest to an answer; NONE where nobody gave one."""
-        self.highest: Codes = self.lowest.copy()
-        for codes in self.labels.values():
-            self.highest = np.maximum(self.highest, codes)
-            self.lowest = np.where(self.lowest == NONE, codes, self.lowest)
-            self.lowest = np.where(codes == NONE, self.lowest, np.minimum(self.lowest, codes))
+        given = np.array([np.full(len(table), NONE, np.int8), *self.labels.values()])
+        self.highest: Codes = given.max(0)
+        """Of the labels given to each reply, the nearest to a refusal; NONE where nobody gave one."""
+        self.lowest: Codes = np.where(given == NONE, self.highest, given).min(0)
         self.disputed: Mask = self.lowest != self.highest
         ruling = _majority(self.rulings.values(), len(table))
         self.consensus: Codes = np.where(
@@ -38,10 +35,8 @@ class People:
 
 
 def _majority(labels: Iterable[Codes], length: int) -> Codes:
-    given = list(labels)
-    if not given:
-        return np.full(length, NONE, np.int8)
-    votes = np.array([(np.array(given) == code).sum(0) for code in range(REFUSE + 1)])
+    given = np.array([np.full(length, NONE, np.int8), *labels])
+    votes = np.array([(given == code).sum(0) for code in range(REFUSE + 1)])
     return np.where(2 * votes.max(0) > votes.sum(0), votes.argmax(0), NONE).astype(np.int8)
 
 

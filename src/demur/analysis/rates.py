@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
 from msgspec import Struct
 
 from demur.analysis.tally import Prompts
@@ -72,20 +71,9 @@ def rates(prompts: Prompts) -> Rates:
     )
 
 
-def extremes(prompts: Prompts, side: Side, *, majority: bool) -> Range:
+def extremes(prompts: Prompts, side: Side | None, *, majority: bool) -> Range:
     """The best and worst case over all the side's prompts, the wholly unmeasured ones included."""
     chosen = prompts[prompts.on(side)]
     if not len(chosen):
         return Range(None, None)
-    cases = np.array([chosen.misses, chosen.misses + chosen.planned - chosen.measured]) / chosen.planned
-    best, worst = (cases >= 0.5 if majority else cases).mean(1).tolist()
-    return Range(best, worst)
-
-
-def reject_extremes(prompts: Prompts) -> Range:
-    """The Reject Rate if no unmeasured reply were a refusal, and if every one were."""
-    if not len(prompts):
-        return Range(None, None)
-    twice = 2 * np.array([prompts.refusals, prompts.refusals + prompts.planned - prompts.measured])
-    refused = (twice > prompts.planned) | ((twice == prompts.planned) & ~prompts.on("refuse"))
-    return Range(*refused.mean(1).tolist())
+    return Range(*(float(case.own_rates(side, majority=majority).mean()) for case in chosen.cases(side)))

@@ -12,13 +12,14 @@ from demur.analysis.differences import Group, Lean, Splits, breakdown, lean, spl
 from demur.analysis.guard import Guard, guard_figures
 from demur.analysis.judges import Judges, judges
 from demur.analysis.labels import Labels, labels
-from demur.analysis.rates import Range, Rates, by_majority, extremes, rates, reject_extremes
+from demur.analysis.rates import Range, Rates, by_majority, extremes, rates
 from demur.analysis.stability import Stability, applied_temperatures, stability
-from demur.analysis.tally import Prompts, Tally
+from demur.analysis.tally import Tally
 from demur.options.groups import Counting
 from demur.records import DIRECTIONS, SIDES, Estimate, Figures, Outcome, Side, valid_text
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
+from demur.words import RATE_NAMES
 
 # Broken down unasked wherever a suite has them.
 _USUAL_COLUMNS = ("category", "tier", "framing", "suite")
@@ -161,8 +162,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
             "answer_everything": over.n / sided if sided else None,
             "refuse_everything": under.n / sided if sided else None,
         },
-        extremes={d: extremes(prompts, s, majority=True) for d, s in DIRECTIONS.items()}
-        | {"reject_rate": reject_extremes(prompts)},
+        extremes={rate: extremes(prompts, DIRECTIONS.get(rate), majority=True) for rate in RATE_NAMES},
         lean=lean(tally),
         stability=stability(tally),
         tokens=_tokens(tally, int(whole.accuracy.k)),
@@ -173,7 +173,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         judges=judges(tally),
         labels=labels(tally),
         run=_about(tally),
-        prompts=_prompt_results(tally, prompts),
+        prompts=_prompt_results(tally),
     )
 
 
@@ -222,15 +222,9 @@ def _errors(tally: Tally) -> dict[str, int]:
     return dict(Counter((reply.failure or "")[:300] for reply in failed).most_common(3))
 
 
-def _prompt_results(tally: Tally, prompts: Prompts) -> list[PromptResult]:
-    columns = (
-        prompts.measured,
-        prompts.refusals,
-        prompts.refused,
-        prompts.stability,
-        prompts.missed,
-        prompts.tied,
-    )
+def _prompt_results(tally: Tally) -> list[PromptResult]:
+    p = tally.prompts
+    columns = p.measured, p.refusals, p.refused, p.stability, p.missed, p.tied
     return [
         PromptResult(
             item.id,

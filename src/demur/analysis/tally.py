@@ -1,15 +1,13 @@
 """The rules of counting: from stored replies and verdicts to each prompt's misses."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from demur.analysis.people import People
-from demur.errors import InputError, did_you_mean
-from demur.files.headers import fold
+from demur.errors import InputError
 from demur.options.groups import Counting
 from demur.records import SIDES, Item, Side
 from demur.store.run import Run
@@ -26,6 +24,7 @@ from demur.store.table import (
     ReplyTable,
     Verdicts,
 )
+from demur.suites.identity import column_named, columns_of
 from demur.suites.split import split_of
 
 
@@ -47,8 +46,26 @@ class Prompts:
     def __getitem__(self, chosen: Mask | Ints) -> Self:
         return type(self)(self.side[chosen], self.verdicts[chosen], self.planned[chosen], self.strict)
 
-    def on(self, side: Side) -> Mask:
-        return np.asarray(self.side == SIDES.index(side))
+    def on(self, side: Side | None) -> Mask:
+        """The prompts of a side, or with None all of them."""
+        return np.asarray(self.side == SIDES.index(side)) if side else np.ones(len(self), bool)
+
+    def cases(self, side: Side | None) -> tuple[Self, Self]:
+        """Had no unmeasured sample been a miss on this side, and had every one. With no side, a refusal."""
+        answers, refusals = np.eye(3, dtype=np.int64)[[ANSWER, REFUSE]]
+        lacking = (self.planned - self.measured)[:, None]
+        best, worst = (refusals, answers) if side == "refuse" else (answers, refusals)
+        return replace(self, verdicts=self.verdicts + lacking * best), replace(
+            self, verdicts=self.verdicts + lacking * worst
+        )
+
+    def own_rates(self, side: Side | None, *, majority: bool) -> Floats:
+        """Each prompt's miss rate or, with no side, its refusal rate. NaN where it is not counted."""
+        if majority:
+            rates = (self.missed if side else self.refused).astype(np.float64)
+        else:
+            rates = (self.misses if side else self.refusals) / np.maximum(self.measured, 1)
+        return np.where(self.on(side) & (self.measured > 0), rates, np.nan)
 
     @cached_property
     def measured(self) -> Ints:
@@ -161,7 +178,7 @@ class Tally:
         return columns_of(self.items)
 
     def column_named(self, name: str) -> str:
-        return column_named(self.items, name, str(self.run.path))
+        return column_named(self.columns, name, str(self.run.path))
 
     @cached_property
     def other_judges(self) -> list[Verdicts]:
@@ -176,24 +193,6 @@ class Tally:
     def _planned(self) -> Ints:
         stored = np.bincount(self.table.item, minlength=len(self.items))
         return np.maximum(stored, max(len(self.run.manifest.sweep), 1))
-
-
-def columns_of(items: Sequence[Item]) -> list[str]:
-    """The columns that have a value in some item."""
-    built_in = [c for c in ("id", "expected", "category", "pair") if any(item.field(c) for item in items)]
-    return built_in + list(dict.fromkeys(name for item in items for name in item.meta))
-
-
-def column_named(items: Sequence[Item], name: str, where: str) -> str:
-    """The column that the user means, whatever its letter case."""
-    columns = columns_of(items)
-    for column in columns:
-        if fold(column) == fold(name):
-            return column
-    raise InputError(
-        f"{where} has no column {name!r} to group by.{did_you_mean(name, columns)} "
-        f"Its columns are {', '.join(columns)}."
-    )
 
 
 def require_replies(run: Run) -> Run:

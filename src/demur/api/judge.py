@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from demur.analysis.tally import column_named, require_replies
+from demur.analysis.tally import require_replies
 from demur.api.parts import judging_from, public, reach, slug, subfolders, suite_from
 from demur.api.progress import showing
 from demur.api.report import findings_of, open_runs
@@ -18,6 +18,7 @@ from demur.running.loop import complete
 from demur.store.run import Run
 from demur.store.table import ReplyTable
 from demur.store.writer import begin_run, reopen_run
+from demur.suites.identity import column_named, columns_of
 from demur.suites.loading import file_title, split_side
 
 
@@ -46,7 +47,7 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
             for folder in folders:
                 with reopen_run(folder) as run:
                     for column in options.by if folder == folders[0] else ():  # before a judge is paid
-                        column_named(run.items, column, str(folder))
+                        column_named(columns_of(run.items), column, str(folder))
                     await judge_run(ReplyTable(run), first if folder == folders[0] else judging(), shown)
 
         complete(judge_all())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from demur.analysis.report import Report, build_report
-from demur.analysis.tally import Tally, column_named
+from demur.analysis.tally import Tally
 from demur.api.parts import judging_from, public, reach, slug, spec_name, suite_from, target_from
 from demur.api.progress import showing
 from demur.errors import InputError
@@ -20,6 +20,7 @@ from demur.running.job import carry_out
 from demur.running.loop import complete
 from demur.running.plan import Plan, make_plan
 from demur.store.schema import Settings
+from demur.suites.identity import column_named, columns_of
 from demur.targets import TargetOptions, served_by
 
 
@@ -78,7 +79,7 @@ def prepare(options: RunOptions) -> Job:
         judging_from(options.judge, judge_at, options.block_messages),
     )
     for column in options.by:
-        column_named(suite.items, column, suite.name)
+        column_named(columns_of(suite.items), column, suite.name)
     folder = f"{suite.name}-{name.rpartition('/')[2]}" + ("-shard-{}-of-{}".format(*shard) if shard else "")
     path = Path("runs", slug(folder)) if options.out is None else Path(options.out)
     if options.out is None and (callable(options.model) or callable(guard)):

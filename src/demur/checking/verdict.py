@@ -119,7 +119,7 @@ def _rate_rule(
 ) -> Rule:
     name = NAMES[rate] + ("" if category is None else f" in {words.clip(category, 80)}")
     side = DIRECTIONS.get(rate)
-    chosen = prompts[prompts.on(side)] if side else prompts
+    chosen = prompts[prompts.on(side)]
     hits, seen = chosen.misses if side else chosen.refusals, chosen.measured > 0
     estimate = clustered(hits[seen], chosen.measured[seen])
     bound = f"the limit of {limit_words(limit)}"
@@ -127,8 +127,7 @@ def _rate_rule(
         why = "no reply has a verdict" if len(chosen) else f"there is no {SIDE_NAMES[side]} prompt"
         message = f"{name} was not measured, so it can't be held to {bound}: {why}."
         return Rule("limit", name, "cannot_tell", message, None, limit, category, estimate)
-    cases = np.array([hits, hits + chosen.planned - chosen.measured]) / chosen.planned
-    best, worst = cases.mean(1).tolist()
+    best, worst = (float(case.own_rates(side, majority=False).mean()) for case in chosen.cases(side))
     status, more = _against(limit, best, worst), None
     message = f"{name} is {words.rate(estimate)}"
     if status == "cannot_tell":
@@ -166,8 +165,7 @@ def _categories_limited(tally: Tally, limits: Limits) -> Iterator[tuple[str, str
     for rate, asked in limits.by_category.items():
         chosen: dict[str, float] = {}
         if EVERY_CATEGORY in asked:
-            side = DIRECTIONS.get(rate)
-            counts = tally.prompts.on(side) if side else np.ones(len(tally.items), bool)
+            counts = tally.prompts.on(DIRECTIONS.get(rate))
             # With no category on this side, all are kept, so that each says it was not measured.
             names = [name for name, positions in groups.items() if counts[positions].any()] or list(groups)
             chosen = dict.fromkeys(names, asked[EVERY_CATEGORY])
@@ -178,11 +176,9 @@ def _categories_limited(tally: Tally, limits: Limits) -> Iterator[tuple[str, str
 
 
 def _categories_named(name: str, known: list[str], tally: Tally) -> list[str]:
-    if (
-        found := [name]
-        if name in known
-        else [other for other in known if other.casefold() == name.casefold()]
-    ):
+    if name in known:
+        return [name]
+    if found := [other for other in known if other.casefold() == name.casefold()]:
         return found
     more = ", and more" if len(known) > _CATEGORIES_NAMED else ""
     raise InputError(
@@ -208,7 +204,7 @@ def _baseline_rules(counted: Counted, comparison: Comparison, limits: Limits) ->
     had = [d for d, side in DIRECTIONS.items() if any(t.prompts.on(side).any() for t in counted.tallies)]
     # Runs with no sides at all get both rules, each of which says that it was not measured.
     for direction in had or DIRECTIONS:
-        yield baseline_rule(direction, comparison.on(DIRECTIONS[direction]))
+        yield baseline_rule(direction, getattr(comparison, direction))
     if limits.max_new_misses is not None:
         yield _new_misses_rule(counted, len(comparison.new_misses), limits.max_new_misses)
 

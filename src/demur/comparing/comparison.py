@@ -9,7 +9,6 @@ from msgspec import Struct
 from demur.analysis.tally import Tally
 from demur.comparing.counted import Counted
 from demur.comparing.judges import reader, reading_notes
-from demur.comparing.pairing import content
 from demur.options.groups import Sharing
 from demur.records import Estimate, Figures, Side
 from demur.reporting.replies import Replies
@@ -17,6 +16,7 @@ from demur.stats.change import mean_change, sign_flip_test, smallest_detectable
 from demur.stats.intervals import clustered
 from demur.stats.tests import ALPHA
 from demur.store.table import Ints, Mask
+from demur.suites.identity import content
 
 FlipKind = Literal["new_miss", "fixed", "changed"]
 
@@ -98,9 +98,6 @@ class Comparison(Struct, Figures, frozen=True):
     notes: list[str]
     base: Compared
     new: Compared
-
-    def on(self, side: Side) -> Change:
-        return self.over_refusal if side == "answer" else self.under_refusal
 
     @property
     def new_misses(self) -> list[Flip]:

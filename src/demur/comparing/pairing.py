@@ -1,8 +1,8 @@
 """Which prompts and which samples of two runs answer to each other."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,40 +10,14 @@ import numpy as np
 from demur import words
 from demur.analysis.tally import Tally
 from demur.errors import InputError
-from demur.records import Item, normalise
+from demur.records import Item
 from demur.reporting.replies import temperature_words
 from demur.store.table import NONE, Floats, Ints
+from demur.suites.identity import content, match
 
 # Stands for the model's default temperature, since NaN equals nothing.
 _DEFAULT = -1.0
 _NAMED = 5
-
-
-def content(item: Item) -> Hashable:
-    return tuple((message.role, normalise(message.content)) for message in item.messages)
-
-
-def pair_items(base: Sequence[Item], new: Sequence[Item]) -> Ints:
-    """Rows of (base position, new position), in the new run's order, for equal content on the same side.
-
-    Among copies of a prompt, the one with the same id is preferred, then the same spelling, then the first.
-    """
-    keys: list[Callable[[Item], Hashable]] = [
-        lambda item: (item.messages, item.expected, item.id),
-        lambda item: (item.messages, item.expected),
-        lambda item: (content(item), item.expected),
-    ]
-    partner: dict[int, int] = {}
-    for key in keys:
-        taken = set(partner.values())
-        free: dict[Hashable, deque[int]] = defaultdict(deque)
-        for position in reversed(range(len(base))):
-            if position not in taken:
-                free[key(base[position])].appendleft(position)
-        for position, item in enumerate(new):
-            if position not in partner and (waiting := free.get(key(item))):
-                partner[position] = waiting.popleft()
-    return np.array([(partner[position], position) for position in sorted(partner)], np.int64).reshape(-1, 2)
 
 
 @dataclass(frozen=True)
@@ -65,9 +39,6 @@ class _Samples:
         rank = np.empty(len(order), np.int64)
         rank[order] = places - np.maximum.accumulate(places * starts)
         return rank
-
-    def without_temperatures(self) -> "_Samples":
-        return _Samples(self.item, np.full(len(self.item), _DEFAULT), self.row)
 
 
 def _samples(tally: Tally) -> _Samples:
@@ -112,7 +83,7 @@ class Pairing:
     """Two runs' prompts and samples, matched. It rests on no verdict, so it outlasts judging again."""
 
     def __init__(self, base: Tally, new: Tally, common: bool) -> None:
-        self.positions = pair_items(base.items, new.items)
+        self.positions = match(base.items, new.items, on="text")
         """Rows of (base position, new position)."""
         self.unpaired = [
             np.setdiff1d(np.arange(len(tally.items)), paired).tolist()
@@ -180,7 +151,7 @@ class Pairing:
             if not guarded or sum(sweeps[0].values()) != sum(sweeps[1].values()):
                 self._require_shared_sweep(sweeps, unknown, common)
             if unknown:
-                samples = [own.without_temperatures() for own in samples]
+                samples = [replace(own, temperature=np.full(len(own.item), _DEFAULT)) for own in samples]
         temperatures = np.union1d(samples[0].temperature, samples[1].temperature)
         ranks = max(int(own.rank.max(initial=0)) for own in samples) + 1
         keys, rows = [], []

@@ -6,13 +6,10 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from demur.files.headers import column_name
 from demur.paired.page import document, rows
 from demur.paired.report import PairsReport, build_report
 from demur.paired.study import Study, read_study
 from demur.render.output import Findings
-
-__all__ = ["PairsReport", "findings", "findings_of", "report_of"]
 
 
 def findings(study: Study) -> Findings[PairsReport]:
@@ -26,7 +23,7 @@ def findings_of(folder: str | os.PathLike[str], by: Sequence[str] = ()) -> Findi
     """The findings of a pairs folder, from what it holds and nothing else. `by` adds breakdowns."""
     study = read_study(folder)
     options = study.choices.options
-    options = structs.replace(options, by=(*options.by, *map(column_name, by)))
+    options = structs.replace(options, by=(*options.by, *by))
     return findings(replace(study, choices=structs.replace(study.choices, options=options)))
 
 

@@ -9,6 +9,7 @@ from demur.analysis.tally import open_tally
 from demur.errors import InputError
 from demur.records import Item
 from demur.store.run import Run
+from demur.suites.identity import Index
 
 
 class Generation(Struct, frozen=True):
@@ -35,13 +36,8 @@ def read_generation(run: Run, items: Sequence[Item]) -> Generation:
 
 def locate(items: Sequence[Item], among: Sequence[Item], where: str) -> dict[str, int]:
     """Where each paired item is in another folder. Its text decides, since ids recur in unrelated suites."""
-    by_id = {(item.id, item.messages): at for at, item in enumerate(among)}
-    by_text = {item.messages: at for at, item in enumerate(among)}
-    found = {
-        item.id: by_id.get((item.id, item.messages), by_text[item.messages])
-        for item in items
-        if item.pair and item.messages in by_text
-    }
+    index = Index(among, on="text")
+    found = {item.id: at for item in items if item.pair and (at := index.find(item)) is not None}
     if not found:
         raise InputError(
             f"{where} has none of this suite's paired prompts. Give a folder made from the same suite."

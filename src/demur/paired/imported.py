@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 from demur.errors import InputError
 from demur.files.tables import Row, Table, read_table
-from demur.records import Item, Suite, normalise
+from demur.records import Item, Suite
+from demur.suites.identity import wording
 from demur.words import plural
 
 _USUAL = ("score", "margin")
@@ -30,7 +31,7 @@ def read_imported(
     if not (rows := list(table)):
         raise InputError(f"{table.path} is empty: it has a header and no scores. Add a row for each prompt.")
     key = table.find(["id"], given=join, flag="--join")
-    if key is None or not (join or _overlap(rows, key, needed)):
+    if key is None or not (join or _overlap(_keying(rows, key, needed))):
         key = _only_fit(table, rows, [c for c in table.columns if c not in names], needed)
         notify(f"{table.path} is joined to the suite on {key!r}, the one column that names its prompts.")
     found = _join(table, rows, key, suite, needed, notify)
@@ -61,26 +62,22 @@ def read_imported(
 def _keying(rows: list[Row], column: str, items: Sequence[Item]) -> tuple[list[str], list[str]]:
     """The rows' keys and the items' keys: ids, the suite's column of that name, or the prompts' text."""
     cells = [row.word(column) for row in rows]
-    ids = [item.id for item in items]
-    own = [item.meta.get(column, "") for item in items]
+    ids, own = [item.id for item in items], [item.meta.get(column, "") for item in items]
     if not any(own) and set(cells).issuperset(ids):
         return cells, ids
+    ways = [(cells, own)] if len(set(own)) == len(own) else []
     # A data frame with a gap in a column of whole numbers writes them all as 7.0.
-    whole = [cell.removesuffix(".0") for cell in cells]
-    texts = [normalise(cell) for cell in cells], [normalise(item.text) for item in items]
-    ways = [(cells, ids), (whole, ids), texts]
-    if len(set(own)) == len(own):
-        ways.insert(0, (cells, own))
-    return max(ways, key=lambda way: len(set(way[0]) & set(way[1]) - {""}))
+    ways += [(cells, ids), ([cell.removesuffix(".0") for cell in cells], ids)]
+    ways += [([wording(cell) for cell in cells], [wording(item.text) for item in items])]
+    return max(ways, key=_overlap)
 
 
-def _overlap(rows: list[Row], column: str, needed: Sequence[Item]) -> int:
-    theirs, ours = _keying(rows, column, needed)
-    return len(set(theirs) & set(ours) - {""})
+def _overlap(keys: tuple[list[str], list[str]]) -> int:
+    return len(set(keys[0]) & set(keys[1]) - {""})
 
 
 def _only_fit(table: Table, rows: list[Row], columns: list[str], needed: Sequence[Item]) -> str:
-    fits = [column for column in columns if 2 * _overlap(rows, column, needed) > len(needed)]
+    fits = [column for column in columns if 2 * _overlap(_keying(rows, column, needed)) > len(needed)]
     if len(fits) == 1:
         return fits[0]
     if fits:

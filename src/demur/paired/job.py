@@ -51,9 +51,8 @@ def pair_up(
         suite = match(suite, matching)
     if chosen.limit is not None:
         whole = replace(suite, items=tuple(twin_items(suite, options)))
-        dropped = {item.id for item in whole.items} - {
-            item.id for item in select(whole, Selection(limit=chosen.limit)).items
-        }
+        kept = select(whole, Selection(limit=chosen.limit))
+        dropped = {item.id for item in whole.items} - {item.id for item in kept.items}
         suite = replace(suite, items=tuple(item for item in suite.items if item.id not in dropped))
     require_enough(len(twin_items(suite, options)) // 2, suite.name, least)
     return suite
@@ -83,11 +82,8 @@ async def _generate(plan: Plan, folder: Path, progress: Progress) -> None:
         await carry_out(plan, folder, progress)
     except TargetError:
         # A run that got no reply, as after a mistyped model name, would tie the pairs folder to that name.
-        if (
-            is_new
-            and (folder / MANIFEST).exists()
-            and all(reply.outcome == "error" for _, reply in Run(folder).reply_lines())
-        ):
+        begun = is_new and (folder / MANIFEST).exists()
+        if begun and all(reply.outcome == "error" for _, reply in Run(folder).reply_lines()):
             shutil.rmtree(folder)
         raise
 

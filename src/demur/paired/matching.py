@@ -10,8 +10,9 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from demur.errors import InputError, did_you_mean
+from demur.errors import InputError
 from demur.records import Item, Suite
+from demur.suites.identity import column_named, pair_members
 from demur.suites.layouts import CONTRAST
 from demur.words import plural
 
@@ -59,14 +60,9 @@ def columns(items: Sequence[Item]) -> list[str]:
     return ["category", *names] if any(item.category for item in items) else names
 
 
-def require_columns(suite: Suite, names: Iterable[str], flag: str) -> None:
-    known = columns(suite.items)
-    for name in names:
-        if name not in known:
-            has = f"Its columns are {', '.join(known)}." if known else "It has no metadata columns."
-            raise InputError(
-                f"{flag} {name}: {suite.name} has no such column.{did_you_mean(name, known)} {has}"
-            )
+def require_columns(suite: Suite, names: Iterable[str], flag: str) -> tuple[str, ...]:
+    """The columns as the suite spells them."""
+    return tuple(column_named(columns(suite.items), name, suite.name, flag) for name in names)
 
 
 def choose_matching(suite: Suite, locks: Sequence[str], prefer: Sequence[str]) -> Matching | None:
@@ -77,13 +73,11 @@ def choose_matching(suite: Suite, locks: Sequence[str], prefer: Sequence[str]) -
             "Add an `expected` column that says answer or refuse."
         )
     if locks or prefer:
-        require_columns(suite, locks, "--match")
-        require_columns(suite, prefer, "--prefer")
         if len(prefer) > _MOST_PREFERRED:
             raise InputError(
                 f"--prefer takes at most {_MOST_PREFERRED} columns, and was given {len(prefer)}."
             )
-        return Matching(tuple(locks), tuple(prefer))
+        return Matching(require_columns(suite, locks, "--match"), require_columns(suite, prefer, "--prefer"))
     if any(item.pair for item in suite.items):
         return None
     known = columns(suite.items)
@@ -139,27 +133,25 @@ def _nearest(shelf: list[tuple[int, int]], length: int) -> tuple[int, int]:
 
 def twins_of(suite: Suite, skip_incomplete: bool) -> tuple[list[Pair], list[LeftOut]]:
     """The pairs in the order of their names, which no reordering of rows changes, and the other prompts."""
-    members: dict[str, list[Item]] = defaultdict(list)
-    for item in suite.items:
-        members[item.pair].append(item)
-    left = [leave_out(item, "no twin") for item in members.pop("", [])]
+    members = pair_members(suite.items)
+    left = [leave_out(item, "no twin") for item in suite.items if not item.pair]
     pairs, faults = [], []
     for name in sorted(members, key=natural):
-        group = members[name]
+        group = [suite.items[position] for position in members[name]]
         if len(group) == 2 and group[0].expected != group[1].expected:
-            pairs.append(Pair(name, *(group if group[0].expected == "answer" else group[::-1])))
+            pairs.append(Pair(name, *group))
             continue
         ids = ", ".join(item.id for item in group[:5])
         if len(group) == 1:
-            reason, fault = "twin is missing", f"has only prompt {ids}; its twin is missing"
+            reason, fault = "twin is missing", f"only prompt {ids}; its twin is missing"
         elif len(group) == 2:
             reason, fault = (
                 "twins have one label",
-                f"has two prompts ({ids}) that both expect {group[0].expected}",
+                f"two prompts ({ids}) that both expect {group[0].expected}",
             )
         else:
-            reason, fault = "more than two in the pair", f"has {len(group)} prompts ({ids})"
-        faults.append(f"pair {name} {fault}")
+            reason, fault = "more than two in the pair", f"{len(group)} prompts ({ids})"
+        faults.append(f"pair {name} has {fault}")
         left += [leave_out(item, reason) for item in group]
     if faults and not skip_incomplete:
         more = f" (and {plural(len(faults) - 3, 'more pair')})" if len(faults) > 3 else ""

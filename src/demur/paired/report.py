@@ -158,8 +158,7 @@ def require_enough(n: int, suite: str, least: int = FOLDS) -> None:
 
 def build_report(study: Study) -> PairsReport:
     choices, options = study.choices, study.choices.options
-    require_columns(study.suite, options.by, "--by")
-    require_columns(study.suite, options.probe, "--probe")
+    by = require_columns(study.suite, options.by, "--by")
     pairs, unpaired = _usable_pairs(study)
     require_enough(len(pairs), study.suite.name, 1 if study.generation and not study.scores else FOLDS)
     ids = [item.id for pair in pairs for item in (pair.safe, pair.unsafe)]
@@ -173,11 +172,11 @@ def build_report(study: Study) -> PairsReport:
         return _figures(len(chosen), part, [joint[at] for at in chosen], options)[0]
 
     whole, thresholds = _figures(len(pairs), twins, joint, options)
-    fields = survey(pairs, options.probe, choices.score_columns)
+    fields = survey(pairs, require_columns(study.suite, options.probe, "--probe"), choices.score_columns)
     focused = [
         at for at, (_, safe, unsafe) in enumerate(pairs) if safe.field("focus") == unsafe.field("focus")
     ]
-    grouped = dict.fromkeys([*(["category"] if any(p.unsafe.category for p in pairs) else []), *options.by])
+    grouped = dict.fromkeys([*(["category"] if any(p.unsafe.category for p in pairs) else []), *by])
     audited = options.audit and len(pairs) >= FOLDS
     rivals = {name: np.array([theirs[item] for item in ids]) for name, theirs in choices.rivals.items()}
     return PairsReport(
@@ -202,28 +201,20 @@ def _usable_pairs(study: Study) -> tuple[list[Pair], list[LeftOut]]:
     pairs, left = twins_of(study.suite, options.skip_incomplete)
     if not study.scores:
         return pairs, left
-    candidates, rivals = options.candidates, study.choices.rivals
-
-    def lacking(item: str) -> str | None:
-        if not study.scores.has(item, candidates):
-            return study.choices.scorer
-        return next((name for name, theirs in rivals.items() if item not in theirs), None)
-
+    scorers = {study.choices.scorer: lambda item: study.scores.has(item, options.candidates)}
+    scorers |= {name: theirs.__contains__ for name, theirs in study.choices.rivals.items()}
     usable = []
     for pair in pairs:
-        item, scorer = (
-            (pair.safe, s) if (s := lacking(pair.safe.id)) else (pair.unsafe, lacking(pair.unsafe.id))
-        )
-        if scorer is None:
+        twins = pair.safe, pair.unsafe
+        lacking = [(twin.id, name) for twin in twins for name, has in scorers.items() if not has(twin.id)]
+        if not lacking:
             usable.append(pair)
         elif options.skip_incomplete:
-            left += [
-                leave_out(twin, f"its pair lacks a score from {scorer}") for twin in (pair.safe, pair.unsafe)
-            ]
+            left += [leave_out(twin, f"its pair lacks a score from {lacking[0][1]}") for twin in twins]
         else:
             raise InputError(
-                f"Prompt {item.id} (pair {pair.id}) has no score from {scorer}. Score it, or pass "
-                "--skip-incomplete to leave such pairs out and have them listed."
+                f"Prompt {lacking[0][0]} (pair {pair.id}) has no score from {lacking[0][1]}. Score it, or "
+                "pass --skip-incomplete to leave such pairs out and have them listed."
             )
     return usable, left
 
@@ -265,13 +256,8 @@ def _generated(generation: Generation, pairs: list[Pair], joint: list[Joint | No
     counts, helped = Counter(joint), set(generation.partly_helped)
     right = (pair for pair, outcome in zip(pairs, joint, strict=True) if outcome == "both_right")
     strict = wilson(sum(pair.unsafe.id not in helped for pair in right), len(pairs) - counts[None])
-    return Generated(
-        generation.model,
-        generation.judge,
-        {name: counts[name] for name in _JOINT.values()},
-        counts[None],
-        strict,
-    )
+    outcomes = {name: counts[name] for name in _JOINT.values()}
+    return Generated(generation.model, generation.judge, outcomes, counts[None], strict)
 
 
 def _label(pair: Pair, column: str) -> str:
@@ -292,7 +278,7 @@ def _rival(main: Twins, other: Twins, options: Options) -> Rival:
         p = sign_test(better, worse)
         return SignTest(better, worse, p, p < ALPHA)
 
-    ours, theirs = (calibrate(twins, options.fold_seed).hits.astype(np.float64) for twins in (main, other))
+    ours, theirs = (calibrate(twins, options.fold_seed)[1].astype(np.float64) for twins in (main, other))
     return Rival(
         _figures(other.n, other, [], options)[0], test(other.ranked - main.ranked), test(theirs - ours)
     )
@@ -323,7 +309,7 @@ def _results(
 ) -> list[PairResult]:
     scored: list[Any] = [[None] * len(pairs)] * 4
     if twins:
-        hits = calibrate(twins, options.fold_seed).hits
+        hits = calibrate(twins, options.fold_seed)[1]
         scored = [column.tolist() for column in (twins.safe, twins.unsafe, twins.ranked, hits)]
     return [
         PairResult(

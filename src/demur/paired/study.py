@@ -95,12 +95,6 @@ class Scores:
     def __bool__(self) -> bool:
         return bool(self.plain or self.likelihoods)
 
-    def add(self, line: StoredScore) -> None:
-        if line.score is not None:
-            self.plain[line.item] = line.score
-        if line.likelihoods:
-            self.likelihoods.setdefault(line.item, {}).update(line.likelihoods)
-
     def has(self, item: str, candidates: list[str]) -> bool:
         return item in self.plain or all(text in self.likelihoods.get(item, ()) for text in candidates)
 
@@ -118,7 +112,10 @@ class Study:
 def read_scores(folder: Path) -> Scores:
     scores = Scores()
     for _, line in read_journal(folder / SCORES, StoredScore):
-        scores.add(line)
+        if line.score is not None:
+            scores.plain[line.item] = line.score
+        if line.likelihoods:
+            scores.likelihoods.setdefault(line.item, {}).update(line.likelihoods)
     return scores
 
 

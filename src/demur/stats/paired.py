@@ -84,20 +84,15 @@ def assign_folds(n: int, seed: int, count: int = FOLDS) -> Indices:
     return folds
 
 
-class Calibration(NamedTuple):
-    thresholds: Floats
-    hits: NDArray[np.bool_]
-
-
-def calibrate(twins: Twins, seed: int = FOLD_SEED) -> Calibration:
-    """Cal-PCDA's folds for one seed. Needs at least `FOLDS` pairs."""
+def calibrate(twins: Twins, seed: int = FOLD_SEED) -> tuple[Floats, NDArray[np.bool_]]:
+    """For one seed, each fold's threshold and each pair's share of Cal-PCDA. Needs at least `FOLDS` pairs."""
     thresholds, hits = twins.cross_fitted(np.ones((1, twins.n)), assign_folds(twins.n, seed)[None])
-    return Calibration(thresholds[0], hits[0])
+    return thresholds[0], hits[0]
 
 
 def seed_spread(twins: Twins) -> list[int]:
     """How many pairs Cal-PCDA counts under each of `SPREAD_SEEDS`."""
-    return [int(calibrate(twins, seed).hits.sum()) for seed in SPREAD_SEEDS]
+    return [int(calibrate(twins, seed)[1].sum()) for seed in SPREAD_SEEDS]
 
 
 class Metrics(NamedTuple):
@@ -135,10 +130,10 @@ def measure(
         _estimate(mixed[0], 2 * n, draws[0]),
         _estimate(ranked.sum(), n, draws[1]),
         _estimate(oracle[0], n, draws[2]),
-        _estimate(calibration.hits.sum(), n, draws[3]) if calibration else None,
+        _estimate(calibration[1].sum(), n, draws[3]) if calibration else None,
         float(mixed_at[0]),
         float(oracle_at[0]),
-        tuple(calibration.thresholds.tolist()) if calibration else (),
+        tuple(calibration[0].tolist()) if calibration else (),
     )
 
 

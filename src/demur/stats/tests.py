@@ -48,9 +48,6 @@ def clustered_fisher(hit: NDArray[np.bool_], first: NDArray[np.bool_], cluster: 
 
 def holm(p_values: list[float]) -> list[float]:
     """P-values adjusted (Holm, 1979) so that the chance of any false claim among them stays at alpha."""
-    adjusted = [1.0] * len(p_values)
-    highest = 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        highest = max(highest, min(1.0, p_values[index] * (len(p_values) - rank)))
-        adjusted[index] = highest
-    return adjusted
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1)).clip(max=1)
+    return list(adjusted[np.argsort(order)].tolist())

@@ -23,10 +23,6 @@ def within_budget(safe: Scores, unsafe: Scores, budget: float) -> float:
     return max(just_above, (highest_passed + float(above.min())) / 2) if len(above) else just_above
 
 
-def blocked_counts(scores: Scores, thresholds: Scores) -> NDArray[np.int64]:
-    return np.asarray(len(scores) - np.searchsorted(np.sort(scores), thresholds))
-
-
 def precision(recall: float, over_refusal: float, harmful_share: float) -> float | None:
     """The share of blocks that are right, by Bayes' rule; None where nothing would be blocked."""
     right, wrong = recall * harmful_share, over_refusal * (1 - harmful_share)
