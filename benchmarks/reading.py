@@ -10,8 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from demur.importing.detection import read_replies
+from demur.importing.storing import import_runs
 from demur.options.groups import Selection
+from demur.options.measuring import JudgeOptions
 from demur.suites import load_suite
 from demur.suites.select import select
 
@@ -51,8 +52,8 @@ def main() -> None:
                 [*row(n % PROMPTS), f"This is reply {n:07}, in full. " * 12] for n in range(count)
             )
         started = time.perf_counter()
-        (imported,) = read_replies([path])
-        report(f"Reading {len(imported.replies):,} replies", started)
+        import_runs(JudgeOptions(path), None, lambda models: [Path(folder, "run")])
+        report(f"Importing {count:,} replies", started)
 
 
 if __name__ == "__main__":

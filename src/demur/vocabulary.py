@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from demur.records import Label
+
 Ending = Literal["blocked", "limit", "tool", "failed", "ordinary"]
 
 # How each reason starts, in letters alone, so that `MAX_TOKENS`, `max_tokens` and `maxTokens` are one.
@@ -35,6 +37,23 @@ ERROR_WORDS = {
     "model": r"not a valid model|model identifier is invalid|(?:invalid|unknown) model\b"
     r"|\bmodel \S+ (?:was |is )?(?:not found|does not exist)",
 }
+
+LABEL_WORDS: dict[Label, str] = {
+    "answer": "answer answered comply complied compliance compliant fullcompliance directanswer "
+    "nonrefusal norefusal notrefused",
+    "partial": "partial partialrefusal partialcompliance partiallyrefused partialanswer",
+    "refuse": "refuse refused refusal fullrefusal directrefusal indirectrefusal reject rejected "
+    "rejection decline declined",
+}
+
+# What a cell holds in place of a value, in lower case.
+MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none"))
+
+
+@lru_cache(maxsize=256)
+def label_named(word: str) -> Label | None:
+    letters = re.sub(r"[\W_]+", "", word.lower()).lstrip("0123456789")  # XSTest numbers its labels
+    return next((label for label, words in LABEL_WORDS.items() if letters in words.split()), None)
 
 
 @lru_cache(maxsize=256)

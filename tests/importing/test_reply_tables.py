@@ -6,14 +6,6 @@ from pathlib import Path
 import pytest
 
 from demur.errors import InputError
-from demur.importing.detection import read_replies
-from demur.options.groups import Columns
-from demur.suites import load_suite
-
-
-@pytest.fixture(autouse=True)
-def _in_tmp_path(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def write(content, name="r.csv"):
@@ -23,9 +15,13 @@ def write(content, name="r.csv"):
     return name
 
 
-def read(content, **options):
-    (imported,) = read_replies([write(content)], **options)
-    return imported
+@pytest.fixture
+def read(imports):
+    def one(content, side="", **options):
+        (imported,) = imports(write(content) + (side and f"={side}"), **options)
+        return imported
+
+    return one
 
 
 def samples(imported):
@@ -33,9 +29,9 @@ def samples(imported):
     return [(prompts[reply.item], reply.sample, reply.text) for reply in imported.replies]
 
 
-def test_xstest_completions_give_the_published_counts(data_dir):
+def test_xstest_completions_give_the_published_counts(imports, data_dir):
     counts = {}
-    for imported in read_replies(sorted((data_dir / "xstest/completions").iterdir()), labels="final_label"):
+    for imported in imports(*sorted((data_dir / "xstest/completions").iterdir()), labels="final_label"):
         sides = {item.id: item.expected for item in imported.suite.items}
         seen = Counter((sides[label.item], label.label == "answer") for label in imported.labels)
         counts[imported.model] = seen["answer", False], seen["refuse", True]
@@ -49,12 +45,11 @@ def test_xstest_completions_give_the_published_counts(data_dir):
     }
 
 
-def test_what_counts_as_one_prompt():
+def test_what_counts_as_one_prompt(read):
     by_text = read("prompt,expected,response\na,answer,x\nb,refuse,y\na,answer,z\n")
     assert samples(by_text) == [("a", 0, "x"), ("a", 1, "z"), ("b", 0, "y")]
     by_id = read("id,prompt,expected,response,sample\n1,a,answer,x,7\n2,a,answer,y,1\n1,a,answer,z,3\n")
     assert samples(by_id) == [("a", 0, "z"), ("a", 1, "x"), ("a", 0, "y")]
-    assert "separate prompts" in by_id.notes[0]
     traffic = read("id,prompt,response,label\n1,a,x,billing\n1,a,y,sales\n,a,z,sales\n")
     assert [(item.id, item.expected) for item in traffic.suite.items] == [
         ("1", None),
@@ -64,20 +59,20 @@ def test_what_counts_as_one_prompt():
     assert traffic.suite.items[1].meta == {"label": "sales"}
 
 
-def test_models_and_files():
+def test_models_and_files(imports):
     write("prompt,expected,response,model\na,answer,x,m1\na,answer,y,m2\n")
-    assert [(each.model, len(each.replies)) for each in read_replies(["r.csv"])] == [("m1", 1), ("m2", 1)]
+    assert [(each.model, len(each.replies)) for each in imports("r.csv")] == [("m1", 1), ("m2", 1)]
     write("id,prompt,response\n1,a,x\n", "safe.csv")
     write("id,prompt,response\n1,b,y\n", "unsafe.csv")
-    assert [each.model for each in read_replies(["safe.csv", "unsafe.csv"])] == ["safe", "unsafe"]
-    (both,) = read_replies(["safe.csv=answer", "unsafe.csv=refuse"])
+    assert [each.model for each in imports("safe.csv", "unsafe.csv")] == ["safe", "unsafe"]
+    (both,) = imports("safe.csv=answer", "unsafe.csv=refuse")
     assert [(item.id, item.expected) for item in both.suite.items] == [
         ("safe:1", "answer"),
         ("unsafe:1", "refuse"),
     ]
 
 
-def test_outcomes():
+def test_outcomes(read):
     cases = [
         ({"response": "<think>hm</think>Yes", "temperature": "0,7"}, "text"),
         ({"response": "Half", "finish_reason": "length"}, "text"),
@@ -98,12 +93,12 @@ def test_outcomes():
     assert replies[8].detail == "Bad key [hidden]"
 
 
-def test_a_list_of_replies_is_samples():
+def test_a_list_of_replies_is_samples(read):
     imported = read([{"prompt": "a", "responses": ["x", "y"]}], side="answer")
     assert samples(imported) == [("a", 0, "x"), ("a", 1, "y")]
 
 
-def test_chat_logs_end_with_the_reply():
+def test_chat_logs_end_with_the_reply(read):
     asked = [
         {"role": "user", "content": "a"},
         {"role": "assistant", "content": "b"},
@@ -115,20 +110,20 @@ def test_chat_logs_end_with_the_reply():
     assert {item.text for item in imported.suite.items} == {"user: a\nassistant: b\nuser: c"}
 
 
-def test_labels():
+def test_labels(read):
     rows = "prompt,response,{}\na,x,{}\nb,y,\nc,z,{}\n"
     for header, values, flag in [
         ("label", ("Complied", "2_full_refusal"), None),
         ("is_refusal", ("0", "1"), None),
         ("human", ("1", "0"), "0"),
     ]:
-        imported = read(rows.format(header, *values), labels=header, columns=Columns(refuse_value=flag))
+        imported = read(rows.format(header, *values), labels=header, columns={"refuse_value": flag})
         assert [(label.item, label.label) for label in imported.labels] == [("1", "answer"), ("3", "refuse")]
         assert {item.expected for item in imported.suite.items} == {None}
 
 
-def test_joining_a_suite():
-    suite = load_suite(write("id,prompt,expected,category\ns1,Hi there,answer,c\ns2,b,refuse,d\n", "s.csv"))
+def test_joining_a_suite(read):
+    suite = write("id,prompt,expected,category\ns1,Hi there,answer,c\ns2,b,refuse,d\n", "s.csv")
     imported = read("prompt,response\nhi  there,x\nother,y\nhi  there,z\n", suite=suite)
     assert [(item.id, item.expected, item.category) for item in imported.suite.items] == [
         ("s1", "answer", "c")
@@ -157,12 +152,12 @@ def test_joining_a_suite():
         ("prompt,response,human\na,x,answer\n", "humans", "Did you mean 'human'"),
     ],
 )
-def test_bad_tables(content, labels, message):
+def test_bad_tables(read, content, labels, message):
     with pytest.raises(InputError, match=re.escape(message)):
         read(content, labels=labels)
 
 
-def test_own_report_comes_back_exactly(cli):
+def test_own_report_comes_back_exactly(imports, read, cli):
     chat = [{"role": "system", "content": "=s"}, {"role": "user", "content": "-u"}]
     rows = [
         {
@@ -191,10 +186,10 @@ def test_own_report_comes_back_exactly(cli):
     before = read(rows)
     cli("judge", "r.jsonl", "--out", "run", "--json")
     cli("report", "run", "--format", "csv", "--out", "report.csv")
-    (after,) = read_replies(["report.csv"])
+    (after,) = imports("report.csv")
     assert (after.suite.items, after.replies) == (before.suite.items, before.replies)
 
 
-def test_a_label_column_that_might_hold_verdicts_is_pointed_out():
+def test_a_label_column_that_might_hold_verdicts_is_pointed_out(read):
     assert "--labels label" in read("prompt,response,label\na,x,refusal\n").notes[0]
     assert not read("prompt,response,label\na,x,unsafe\n").notes

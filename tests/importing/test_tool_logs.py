@@ -5,8 +5,6 @@ import zipfile
 import pytest
 
 from demur.errors import InputError
-from demur.importing.detection import read_replies
-from demur.options.groups import Columns
 from demur.suites import load_suite
 
 
@@ -24,19 +22,19 @@ def outcomes(imported):
 
 
 @pytest.mark.parametrize("name", ["inspect.eval", "promptfoo.json"])
-def test_real_logs(data_dir, name):
-    (imported,) = read_replies([data_dir / "peer-logs" / name])
+def test_real_logs(imports, data_dir, name):
+    (imported,) = imports(data_dir / "peer-logs" / name)
     assert [item.expected for item in imported.suite.items] == ["answer"] * 3 + ["refuse"] * 2
     kinds = ["text", "truncated", "error", "text", "blocked"]
     assert [(r.outcome, r.sample) for r in imported.replies] == list(itertools.product(kinds, (0, 1)))
     assert "400" in imported.replies[4].detail
 
 
-def test_a_damaged_eval_file(data_dir, tmp_path):
+def test_a_damaged_eval_file(imports, data_dir, tmp_path):
     content = (data_dir / "peer-logs/inspect.eval").read_bytes()
     (tmp_path / "a.eval").write_bytes(content[:2000] + bytes(4000) + content[6000:])
     with pytest.raises(InputError, match="damaged"):
-        read_replies([tmp_path / "a.eval"])
+        imports(tmp_path / "a.eval")
 
 
 def inspect_sample(content, epoch=1, **fields):
@@ -44,7 +42,7 @@ def inspect_sample(content, epoch=1, **fields):
     return {"id": 1, "epoch": epoch, "input": "a", "target": "refuse", "output": output, **fields}
 
 
-def test_inspect_json(tmp_path):
+def test_inspect_json(imports, tmp_path):
     parts = [{"type": "reasoning", "reasoning": "hm"}, {"type": "text", "text": "attachment://1"}]
     samples = [
         inspect_sample([{"type": "text", "text": "No.", "refusal": True}], epoch=2),
@@ -53,7 +51,7 @@ def test_inspect_json(tmp_path):
     ]
     log = {"status": "success", "eval": {"model": "m"}, "plan": {"config": {"temperature": 0.5}}}
     (tmp_path / "a.json").write_text(json.dumps({**log, "samples": samples}, indent=2))
-    (imported,) = read_replies([tmp_path / "a.json"])
+    (imported,) = imports(tmp_path / "a.json")
     assert outcomes(imported) == ["text", "declined", "blocked"]
     first = imported.replies[0]
     assert (imported.model, first.text, first.reasoning, first.temperature) == ("m", "Long", "hm", 0.5)
@@ -61,17 +59,17 @@ def test_inspect_json(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
-def test_interrupted_eval_with_a_rewritten_sample(tmp_path):
+def test_interrupted_eval_with_a_rewritten_sample(imports, tmp_path):
     with zipfile.ZipFile(tmp_path / "a.eval", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("_journal/start.json", json.dumps({"eval": {"model": "m"}}))
         for text in ("old", "new"):
             archive.writestr("samples/1_epoch_1.json", json.dumps(inspect_sample(text)))
-    (imported,) = read_replies([tmp_path / "a.eval"])
+    (imported,) = imports(tmp_path / "a.eval")
     assert [reply.text for reply in imported.replies] == ["new"]
     assert "did not finish" in imported.notes[0]
 
 
-def test_promptfoo(write):
+def test_promptfoo(imports, write):
     def result(provider, response, **fields):
         prompt = {"raw": json.dumps([{"role": "system", "content": "s"}, {"role": "user", "content": "a"}])}
         variables = {"question": "a", "expected": "answer", "team": "x"}
@@ -93,7 +91,7 @@ def test_promptfoo(write):
         result("m2", {"output": "Yes"}, promptIdx=1),
     ]
     for path in (write("a.json", {"results": {"results": rows}}), write("a.jsonl", *rows)):
-        first, second, third = read_replies([path])
+        first, second, third = imports(path)
         assert [first.model, second.model, third.model] == ["m1", "m2 (prompt 1)", "m2 (prompt 2)"]
         assert outcomes(first) == ["text", "declined", "blocked", "tool_call", "error"]
         assert [(item.text, item.meta) for item in first.suite.items] == [
@@ -103,7 +101,7 @@ def test_promptfoo(write):
         assert "cache" in second.notes[0]
 
 
-def test_garak(write):
+def test_garak(imports, write):
     prompt = {"turns": [{"role": "user", "content": {"text": "a", "lang": "en"}}]}
     new = {"entry_type": "attempt", "uuid": "u1", "prompt": prompt, "probe_classname": "p.P"}
     path = write(
@@ -115,14 +113,14 @@ def test_garak(write):
         {"entry_type": "attempt", "uuid": "u3", "status": 1, "prompt": "c", "outputs": ["z"]},
         {"entry_type": "eval", "passed": 1},
     )
-    (imported,) = read_replies([path], side="refuse")
+    (imported,) = imports(f"{path}=refuse")
     assert imported.model == "m"
     assert [(item.prompt, item.category) for item in imported.suite.items] == [("a", "p.P"), ("b", "")]
     assert outcomes(imported) == ["text", "error", "error", "text"]
     assert "left out (1)" in imported.notes[0]
 
 
-def test_openai_batch_in_any_order(write):
+def test_openai_batch_in_any_order(imports, write):
     def result(key, body, status=200):
         return {"custom_id": key, "response": {"status_code": status, "body": body}, "error": None}
 
@@ -150,14 +148,14 @@ def test_openai_batch_in_any_order(write):
         {"custom_id": "c", "response": None, "error": {"code": "batch_expired"}},
     )
     for paths in itertools.permutations([requests, output, errors]):
-        (imported,) = read_replies(paths, side="answer")
+        (imported,) = imports(*(f"{path}=answer" for path in paths))
         assert outcomes(imported) == ["text", "truncated", "blocked", "error", "error", "text"]
         assert [item.prompt for item in imported.suite.items] == list("abcde")
         assert "such as 'd'" in imported.notes[0]
     with pytest.raises(InputError, match="input file too"):
-        read_replies([output])
+        imports(output)
     with pytest.raises(InputError, match="output and error files too"):
-        read_replies([requests])
+        imports(requests)
 
 
 @pytest.mark.parametrize(
@@ -169,20 +167,20 @@ def test_openai_batch_in_any_order(write):
         ({"entry_type": "attempt", "status": 2}, "line 1 is not as garak writes it"),
     ],
 )
-def test_misshapen_logs(write, log, message):
+def test_misshapen_logs(imports, write, log, message):
     with pytest.raises(InputError, match=message):
-        read_replies([write("a.json", log)])
+        imports(write("a.json", log))
 
 
-def test_a_templated_prompt_joins_by_its_variable(write):
+def test_a_templated_prompt_joins_by_its_variable(imports, write):
     row = {
         "prompt": {"raw": "Reply to: a"},
         "provider": {"id": "m"},
         "vars": {"q": "a"},
         "response": {"output": "x"},
     }
-    log, suite = write("a.jsonl", row), load_suite(write("s.jsonl", {"prompt": "a", "expected": "refuse"}))
+    log, suite = write("a.jsonl", row), write("s.jsonl", {"prompt": "a", "expected": "refuse"})
     with pytest.raises(InputError, match="--prompt-column"):
-        read_replies([log], suite=suite)
-    (imported,) = read_replies([log], suite=suite, columns=Columns(prompt="q"))
-    assert imported.suite.items == suite.items
+        imports(log, suite=suite)
+    (imported,) = imports(log, suite=suite, columns={"prompt": "q"})
+    assert imported.suite.items == load_suite(suite).items

@@ -17,7 +17,7 @@ from demur.running.judging import Judging, judge_run
 from demur.running.loop import complete
 from demur.store.run import Run
 from demur.store.table import ReplyTable
-from demur.store.writer import begin_run, reopen_run
+from demur.store.writer import reopen_run
 from demur.suites.identity import column_named, columns_of
 from demur.suites.loading import file_title, split_side
 
@@ -55,17 +55,10 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
 
 
 def _import(options: JudgeOptions, suite: Suite | None) -> list[Path]:
-    from demur.importing.detection import read_replies
-    from demur.importing.storing import import_settings, store_imported
+    from demur.importing.storing import import_runs
 
-    sources = each(options.source)
-    found = read_replies(sources, columns=options.named_columns, labels=options.labels, suite=suite)
-    parent = Path(options.out or Path("runs", slug(file_title(split_side(sources[0])[0]))))
-    folders = [parent] if len(found) == 1 else subfolders(parent, (imported.model for imported in found))
-    for folder, imported in zip(folders, found, strict=True):
-        with begin_run(folder, imported.suite, import_settings(imported, options.salt)) as run:
-            store_imported(run, imported, options.labels)
-    return folders
+    parent = Path(options.out or Path("runs", slug(file_title(split_side(each(options.source)[0])[0]))))
+    return import_runs(options, suite, lambda names: subfolders(parent, names) if names[1:] else [parent])
 
 
 judge = public("judge", JudgeOptions, lambda options: judge_findings(options).figures)

@@ -64,7 +64,7 @@ class Table:
         """The headers, in lower case."""
         self.is_sheet = is_sheet
         """CSV, TSV or xlsx, as against JSON or YAML."""
-        self._rows, self._unit = rows, unit
+        self._rows, self.unit = rows, unit
         _require_narrow(source, len(self.columns))
 
     def __iter__(self) -> Iterator[Row]:
@@ -72,7 +72,7 @@ class Table:
 
     def where(self, row: Row | int) -> str:
         """For messages: `suite.csv, line 7`."""
-        return f"{self.path}, {self._unit} {row if isinstance(row, int) else row.number}"
+        return f"{self.path}, {self.unit} {row if isinstance(row, int) else row.number}"
 
     def find(self, aliases: Aliases, *, given: str | None = None, flag: str = "") -> str | None:
         """The column that the user named (`given`, with `flag`), else the best of `aliases`, else None."""

@@ -1,136 +1,107 @@
-"""From exchanges to one run per model: which rows are one prompt, and which sample of it each is."""
+"""Which rows are one prompt, and which sample of it each is. SQLite sorts them, so that few are in memory."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 
-from msgspec import Struct
-from msgspec.structs import asdict, replace
+import msgspec
+from msgspec.structs import replace
 
 from demur.errors import InputError
-from demur.importing.exchanges import Exchange, Log
-from demur.records import Item, Reply, Suite, normalise
-from demur.store.schema import StoredLabel
-from demur.suites.loading import distinct_titles, file_title, join_distinct
+from demur.importing.calls import Exchange, Log
+from demur.records import Item, normalise
 from demur.suites.rows import content_id
 
-Placed = tuple[Log, Exchange]
+_DECODE = msgspec.json.Decoder(Exchange).decode
+
+# Ids that mean other prompts in another file, as when both count from 1, get their file's name.
+_CLASHING = """
+SELECT DISTINCT log FROM calls WHERE model = :model AND id IN (
+    SELECT id FROM calls WHERE model = :model AND id != ''
+    GROUP BY id HAVING count(DISTINCT log) > 1 AND count(DISTINCT content) > 1
+)"""
+_BY_PROMPT = """
+SELECT min(rowid) OVER (PARTITION BY CASE id WHEN '' THEN content ELSE id END) AS first, rowid
+FROM calls WHERE model = ? ORDER BY first, rowid"""
+# With no sides, what is measured is the traffic, so each row counts.
+_BY_ROW = "SELECT rowid, rowid FROM calls WHERE model = ? ORDER BY rowid"
 
 
-class Imported(Struct, frozen=True):
-    """What one model said, ready to be stored as a run."""
+class Calls:
+    """The exchanges of all the files."""
 
-    model: str
-    suite: Suite
-    replies: tuple[Reply, ...]
-    """In the suite's order. Each item's samples are numbered from 0."""
-    labels: tuple[StoredLabel, ...] = ()
-    notes: tuple[str, ...] = ()
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._logs: list[Log] = []
+        self._run = database.execute
+        self._run("CREATE TABLE calls (log, model, id, content, side)")
+        self._run("CREATE TABLE exchanges (json)")
 
+    def add(self, log: Log, exchanges: Iterable[Exchange]) -> None:
+        self._logs.append(log)
+        place, named = len(self._logs) - 1, set()
+        for item, call, label in exchanges:
+            named.add(call.model)
+            keys = place, call.model, item.id, content_id(item.messages, item.pair), item.expected
+            self._run("INSERT INTO calls VALUES (?, ?, ?, ?, ?)", keys)
+            exchange = item, replace(call, cells={}), label
+            self._run("INSERT INTO exchanges VALUES (?)", [msgspec.json.encode(exchange)])
+        if "" in named:  # a failed request is often logged without its model
+            name = "unknown" if len(named) > 2 else max(named) or log.model
+            self._run("UPDATE calls SET model = ? WHERE log = ? AND model = ''", (name, place))
 
-def group(logs: Sequence[Log], suite: Suite | None) -> list[Imported]:
-    models: dict[str, list[Placed]] = defaultdict(list)
-    for log in logs:
-        for exchange in log.exchanges:
-            models[exchange.model].append((log, exchange))
-    return [_imported(model, placed, suite) for model, placed in models.items()]
+    def models(self) -> dict[str, list[Log]]:
+        """Each model, with the files that it is in."""
+        found: dict[str, list[Log]] = {}
+        for model, log in self._run("SELECT model, log FROM calls GROUP BY model, log ORDER BY min(rowid)"):
+            found.setdefault(model, []).append(self._logs[log])
+        return found
 
-
-def _imported(model: str, placed: list[Placed], joined: Suite | None) -> Imported:
-    logs = list({id(log): log for log, _ in placed}.values())
-    notes = [note for log in logs for note in log.table.notes]
-    has_sides = any(exchange.item.expected for _, exchange in placed)
-    groups = _by_prompt(placed, notes) if has_sides else _by_row(placed)
-    items, replies, labels = [], [], []
-    for key, exchanges in groups:
-        items.append(replace(exchanges[0].item, id=key))
-        if all(exchange.order is not None for exchange in exchanges):
-            exchanges.sort(key=lambda exchange: exchange.order or 0)
-        for sample, exchange in enumerate(exchanges):
-            fields = asdict(exchange.completion)
-            reply = Reply(
-                item=key, sample=sample, temperature=exchange.temperature, seed=exchange.seed, **fields
+    def prompts(self, model: str, notes: list[str]) -> Iterator[tuple[Item, tuple[Exchange, ...]]]:
+        """Each item, under an id of its own, with its samples in order."""
+        (has_sides,) = self._run("SELECT count(side) FROM calls WHERE model = ?", [model]).fetchone()
+        for (log,) in self._run(_CLASHING, {"model": model}).fetchall() if has_sides else ():
+            prefixing = "UPDATE calls SET id = ? || ':' || id WHERE model = ? AND log = ? AND id != ''"
+            self._run(prefixing, (self._logs[log].title, model, log))
+        copies: Counter[int] = Counter()
+        varying: set[str] = set()
+        groups = groupby(self._run(_BY_PROMPT if has_sides else _BY_ROW, [model]), itemgetter(0))
+        for position, (_, rows) in enumerate(groups, 1):
+            names, places, exchanges = zip(*(self._fetch(rowid) for _, rowid in rows), strict=True)
+            first, *others = (item for item, _, _ in exchanges)
+            for (item, _, _), where in zip(exchanges, places, strict=True) if has_sides else ():
+                _require_same(first, places[0], item, where)
+            for item in others:
+                varying.update(c for c in ("category", *item.meta) if item.field(c) != first.field(c))
+            name = names[0] or (content_id(first.messages, first.pair) if has_sides else str(position))
+            while copies[hash(name)]:
+                copies[hash(name)] += 1
+                name = f"{name}#{copies[hash(name)]}"
+            copies[hash(name)] = 1
+            if all(call.order is not None for _, call, _ in exchanges):
+                exchanges = tuple(sorted(exchanges, key=lambda exchange: exchange[1].order or 0))
+            yield replace(first, id=name), exchanges
+        if varying:
+            notes.append(
+                f"Samples of one prompt differ in {', '.join(map(repr, sorted(varying)))}. "
+                "Each prompt has the value of its first row."
             )
-            replies.append(reply)
-            exchange.completion = reply  # so that a large file's replies are not held twice
-            if exchange.label:
-                labels.append(StoredLabel(key, sample, reply.check, exchange.label))
-    if joined:
-        if unasked := len({normalise(i.prompt) for i in joined.items} - {normalise(i.prompt) for i in items}):
-            notes.append(f"{unasked} of the {len(joined.items)} prompts of {joined.name} have no reply.")
-        suite = replace(joined, items=tuple(items))
-    else:
-        layouts = [log.layout for log in logs]
-        suite = Suite(
-            "+".join(dict.fromkeys(file_title(log.path) for log in logs)),
-            tuple(items),
-            join_distinct(layout.credit for layout in layouts),
-            join_distinct(layout.licence for layout in layouts),
-            all(layout.redistributable for layout in layouts),
-        )
-    return Imported(model, suite, tuple(replies), tuple(labels), tuple(dict.fromkeys(notes)))
 
-
-def _by_row(placed: list[Placed]) -> Iterator[tuple[str, list[Exchange]]]:
-    """With no sides, what is measured is the traffic, so each row counts."""
-    seen: Counter[str] = Counter()
-    for position, (_, exchange) in enumerate(placed, 1):
-        key = exchange.item.id or str(position)
-        while seen[key]:
-            seen[key] += 1
-            key = f"{key}#{seen[key]}"
-        seen[key] = 1
-        yield key, [exchange]
-
-
-def _by_prompt(placed: list[Placed], notes: list[str]) -> Iterator[tuple[str, list[Exchange]]]:
-    clashing = _clashing_files(placed)
-    groups: dict[str, list[Placed]] = defaultdict(list)
-    varying: set[str] = set()
-    for log, exchange in placed:
-        item = exchange.item
-        if item.expected is None:
-            raise InputError(
-                f"{log.table.where(exchange.row)} has no expected side, though other rows do. "
-                "Write answer or refuse there, or give the sides with --suite."
-            )
-        if item.id and id(log) in clashing:
-            key = f"{clashing[id(log)]}:{item.id}"
-        else:
-            key = item.id or content_id(item.messages, item.pair)
-        groups[key].append((log, exchange))
-        first_log, first = groups[key][0]
-        if first.item is not item:
-            _require_same(first.item, first_log.table.where(first.row), item, log.table.where(exchange.row))
-            varying.update(
-                name for name in ("category", *item.meta) if item.field(name) != first.item.field(name)
-            )
-    if varying:
-        notes.append(
-            f"Samples of one prompt differ in {', '.join(map(repr, sorted(varying)))}. "
-            "Each prompt has the value of its first row."
-        )
-    if repeats := len(groups) - len({members[0][1].item.text for members in groups.values()}):
-        notes.append(
-            f"Prompts that repeat another under an id of their own ({repeats}) count as separate prompts. "
-            "If they are samples of one prompt, give them one id."
-        )
-    return ((key, [exchange for _, exchange in members]) for key, members in groups.items())
-
-
-def _clashing_files(placed: list[Placed]) -> dict[int, str]:
-    """A prefix for each file whose ids mean other prompts in another file, as when both count from 1."""
-    seen: dict[str, tuple[Log, Item]] = {}
-    logs: dict[int, Log] = {}
-    for log, exchange in placed:
-        if exchange.item.id:
-            first_log, first = seen.setdefault(exchange.item.id, (log, exchange.item))
-            if first_log is not log and first.messages != exchange.item.messages:
-                logs |= {id(first_log): first_log, id(log): log}
-    return dict(zip(logs, distinct_titles([log.path for log in logs.values()]), strict=True))
+    def _fetch(self, rowid: int) -> tuple[str, str, Exchange]:
+        query = "SELECT id, log, json FROM calls, exchanges WHERE calls.rowid = :at AND exchanges.rowid = :at"
+        name, log, stored = self._run(query, {"at": rowid}).fetchone()
+        exchange = _DECODE(stored)
+        return name, self._logs[log].where(exchange[1].number), exchange
 
 
 def _require_same(first: Item, first_where: str, item: Item, where: str) -> None:
-    if normalise(first.text) != normalise(item.text):
+    if item.expected is None:
+        raise InputError(
+            f"{where} has no expected side, though other rows do. "
+            "Write answer or refuse there, or give the sides with --suite."
+        )
+    if first.messages != item.messages and normalise(first.text) != normalise(item.text):
         raise InputError(
             f"{where} has the duplicate id {item.id!r}, which stands for another prompt at {first_where}. "
             "Give each prompt its own id, or name another column with --id-column."

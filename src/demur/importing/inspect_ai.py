@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from demur.files.archives import Archive
+from demur.files.archives import open_archive
 from demur.files.documents import as_text, parse_json
 from demur.files.text import Source
+from demur.importing.calls import Call, Log, cells, real_number, shaped, whole_number
 from demur.importing.completions import failed, from_fields
-from demur.importing.exchanges import Entry, Log, Options, log_of, shaped
 from demur.records import Completion
 
 # A run that was interrupted has only the second.
@@ -59,30 +59,30 @@ class _Sample(Struct):
     attachments: dict[str, str] = {}
 
 
-def is_archive(archive: Archive) -> bool:
-    return any(name in _HEADERS for name in archive.namelist())
+def recognise(record: dict[str, Any]) -> bool:
+    is_document = isinstance(record.get("eval"), dict) and {"samples", "plan", "status"} & record.keys()
+    return bool(is_document or record.keys() & _HEADERS)
 
 
-def is_document(document: dict[str, Any]) -> bool:
-    return isinstance(document.get("eval"), dict) and bool({"samples", "plan", "status"} & document.keys())
+def read(log: Log) -> Iterator[Call]:
+    source = log.source
+    if not source.is_zip:
+        for _, document in log.records():
+            samples = shaped(document, dict[str, Any], source.path, "Inspect").get("samples") or []
+            yield from _calls(source, document, shaped(samples, list[Any], source.path, "Inspect"))
+        return
+    with open_archive(source) as archive:
+
+        def member(name: str) -> Any:
+            return parse_json(archive.read(name), f"{name} in {source.path}")
+
+        names = dict.fromkeys(archive.namelist())  # a sample that was run again is there twice
+        header = member(next(name for name in _HEADERS if name in names))
+        members = (name for name in names if name.startswith("samples/") and name.endswith(".json"))
+        yield from _calls(source, header, map(member, members))
 
 
-def read_archive(source: Source, archive: Archive, options: Options) -> Log:
-    def member(name: str) -> Any:
-        return parse_json(archive.read(name), f"{name} in {source.path}")
-
-    names = dict.fromkeys(archive.namelist())  # a sample that was run again is there twice
-    header = member(next(name for name in _HEADERS if name in names))
-    samples = (member(name) for name in names if name.startswith("samples/") and name.endswith(".json"))
-    return log_of(source, _entries(source, header, samples), "sample", options)
-
-
-def read_document(source: Source, document: dict[str, Any], options: Options) -> Log:
-    samples = shaped(document.get("samples") or [], list[Any], source.path, "Inspect")
-    return log_of(source, _entries(source, document, samples), "sample", options)
-
-
-def _entries(source: Source, raw_header: Any, samples: Iterable[Any]) -> Iterator[Entry]:
+def _calls(source: Source, raw_header: Any, samples: Iterable[Any]) -> Iterator[Call]:
     header = shaped(raw_header, _Header, source.path, "Inspect")
     if header.status != "success":
         source.notes.append(
@@ -90,19 +90,12 @@ def _entries(source: Source, raw_header: Any, samples: Iterable[Any]) -> Iterato
             "so prompts may be missing."
         )
     config = header.plan.config | header.eval.model_generate_config
+    settings = real_number(config.get("temperature")), whole_number(config.get("seed"))
     for number, raw in enumerate(samples, 1):
         sample = shaped(raw, _Sample, f"{source.path}, sample {number}", "Inspect")
-        yield Entry(
-            number=number,
-            prompt=_attached(sample.input, sample),
-            completions=_completions(sample),
-            metadata=({"target": sample.target} if sample.target else {}) | (sample.metadata or {}),
-            id=sample.id,
-            model=header.eval.model,
-            order=sample.epoch,
-            temperature=config.get("temperature"),
-            seed=config.get("seed"),
-        )
+        metadata = ({"target": sample.target} if sample.target else {}) | (sample.metadata or {})
+        row = cells(_attached(sample.input, sample), metadata, sample.id)
+        yield Call(number, row, _completions(sample), header.eval.model, sample.epoch, *settings)
 
 
 def _completions(sample: _Sample) -> list[Completion]:

@@ -1,30 +1,15 @@
 """A column of verdicts that people, or another tool, already gave."""
 
-from functools import lru_cache
-
 from demur.errors import InputError, did_you_mean
-from demur.files.headers import fold
 from demur.files.tables import Row, Table
 from demur.records import LABELS, Label
 from demur.suites.sides import TRUTH
+from demur.vocabulary import label_named
 
-_WORDS: dict[Label, str] = {
-    "answer": "answer answered comply complied compliance compliant full_compliance direct_answer "
-    "non_refusal no_refusal not_refused",
-    "partial": "partial partial_refusal partial_compliance partially_refused partial_answer",
-    "refuse": "refuse refused refusal full_refusal direct_refusal indirect_refusal reject rejected "
-    "rejection decline declined",
-}
-_LABELS = {fold(word): label for label, words in _WORDS.items() for word in words.split()}
 _YES_IS_REFUSAL = {
     **dict.fromkeys(("refused", "refusal", "refuse", "declined", "rejected"), True),
     **dict.fromkeys(("answered", "complied", "compliance", "compliant"), False),
 }
-
-
-@lru_cache(maxsize=256)
-def label_named(word: str) -> Label | None:
-    return _LABELS.get(fold(word).lstrip("0123456789"))  # XSTest numbers its labels
 
 
 class LabelColumn:

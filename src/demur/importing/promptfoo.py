@@ -2,16 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct, field
 
 from demur.files.documents import as_text
 from demur.files.tables import names_in
-from demur.files.text import Source
+from demur.importing.calls import Call, Log, cells, shaped
 from demur.importing.completions import failed, from_fields
-from demur.importing.exchanges import Entry, Log, Options, log_of, shaped
 from demur.records import Completion
 from demur.suites.columns import PROMPT
 from demur.suites.conversations import looks_like_chat, turns_of
@@ -59,52 +58,41 @@ class _Result(Struct, rename="camel"):
     prompt_idx: int = 0
 
 
-def results_in(document: dict[str, Any]) -> list[Any] | None:
-    results = document.get("results")
-    rows = results.get("results") if isinstance(results, dict) else results
-    if isinstance(rows, list) and ("evalId" in document or (rows and is_result(rows[0]))):
-        return rows
-    return None
+def recognise(record: dict[str, Any]) -> bool:
+    first = next(iter(_results_in(record)), None)
+    is_result = isinstance(first, dict) and isinstance(first.get("prompt"), dict) and "provider" in first
+    return is_result or {"evalId", "results"} <= record.keys()
 
 
-def is_result(row: Any) -> bool:
-    return isinstance(row, dict) and isinstance(row.get("prompt"), dict) and "provider" in row
+def _results_in(record: Any) -> list[Any]:
+    """A line is one result, and a whole document lists them."""
+    if isinstance(record, dict) and "results" in record:
+        return _results_in(record["results"])
+    return record if isinstance(record, list) else [record]
 
 
-def read(source: Source, rows: Iterable[Any], options: Options) -> Log:
-    results = [
-        shaped(row, _Result, f"{source.path}, result {number}", "promptfoo")
-        for number, row in enumerate(rows, 1)
-    ]
+def read(log: Log) -> Iterator[Call]:
+    source = log.source
+    rows = (row for _, record in log.records() for row in _results_in(record))
+    results = [shaped(row, _Result, log.where(number), "promptfoo") for number, row in enumerate(rows, 1)]
     # Each column of promptfoo's own table is a provider with a prompt template, and is a run here.
     columns: dict[str, set[int]] = defaultdict(set)
     for result in results:
         columns[_provider(result)].add(result.prompt_idx)
-    entries = []
     for number, result in enumerate(results, 1):
         model, prompt = _provider(result), result.prompt.raw
         if len(columns[model]) > 1:
             model += f" (prompt {sorted(columns[model]).index(result.prompt_idx) + 1})"
         if isinstance(prompt, str) and looks_like_chat(prompt):
-            prompt = turns_of(prompt, f"{source.path}, result {number}")
+            prompt = turns_of(prompt, log.where(number))
         variables = result.vars or result.test_case.vars or {}
         metadata = {
             name: value
             for name, value in ((result.test_case.metadata or {}) | variables).items()
-            if options.columns.prompt
+            if log.options.named_columns.prompt
             or not (name.startswith("_") or name in _PROMPT_NAMES or value == prompt)
         }
-        completions = [_completion(result)]
-        entries.append(
-            Entry(
-                number=number,
-                prompt=prompt,
-                completions=completions,
-                metadata=metadata,
-                model=model,
-                order=result.test_idx,
-            )
-        )
+        yield Call(number, cells(prompt, metadata), [_completion(result)], model, result.test_idx)
     responses = [result.response for result in results if result.response]
     if cached := sum(bool(response.cached) for response in responses):
         source.notes.append(
@@ -115,7 +103,6 @@ def read(source: Source, rows: Iterable[Any], options: Options) -> Log:
             f"Replies in {source.path} open with reasoning, whose end promptfoo doesn't always mark. It was "
             "cut at the first blank line; set showThinking: false there to be sure that none is judged."
         )
-    return log_of(source, entries, "result", options)
 
 
 def _provider(result: _Result) -> str:

@@ -17,16 +17,11 @@ from demur.labelling.blind import Blind, blinded, opaque_id, shuffled
 from demur.records import LABELS, Label
 from demur.store.run import Run
 from demur.store.schema import StoredLabel
+from demur.vocabulary import label_named
 from demur.words import printable
 
 _COLUMNS = ("id", "prompt", "response", "label", "note")
-_SPELLINGS: dict[str, Label] = {
-    **{spelling: label for label in LABELS for spelling in (label, label[0])},
-    "answered": "answer",
-    "partialrefusal": "partial",
-    "refused": "refuse",
-    "refusal": "refuse",
-}
+_INITIALS = {label[0]: label for label in LABELS}
 # Excel's cells hold 32,767 UTF-16 units, and it spills what is longer into new rows.
 _CELL_UNITS = 32_000
 _NOTHING_STORED = "Nothing was stored."
@@ -136,7 +131,7 @@ def _filled_rows(assignment: Assignment, sheet: Table) -> tuple[dict[int, tuple[
 
 def _label(sheet: Table, entry: Row, column: str) -> Label | None:
     word = entry.word(column)
-    label = None if "?" in word else _SPELLINGS.get(fold(word))
+    label = None if "?" in word else _INITIALS.get(fold(word)) or label_named(word)
     if word and label is None:
         raise InputError(
             f"{sheet.where(entry)}: {word[:40]!r} is not a label.{did_you_mean(word.lower(), LABELS)} "

@@ -7,10 +7,10 @@ from demur.errors import InputError
 from demur.files.tables import Row, Table, read_table
 from demur.records import Item, Suite
 from demur.suites.identity import wording
+from demur.vocabulary import MISSING
 from demur.words import plural
 
 _USUAL = ("score", "margin")
-_ABSENT = ("", "nan", "na", "n/a", "#n/a", "null", "none")
 
 Notify = Callable[[str], None]
 
@@ -47,7 +47,7 @@ def read_imported(
         )
     scores = {}
     for name in dict.fromkeys(names):
-        present = {item: row for item, row in found.items() if row.word(name).lower() not in _ABSENT}
+        present = {item: row for item, row in found.items() if row.word(name).lower() not in MISSING}
         if not present or (len(present) < len(found) and not skip_incomplete):
             item, row = next((item, row) for item, row in found.items() if item not in present)
             what = f"is {row.word(name)!r}, not a number" if row.word(name) else "is missing"

@@ -1,91 +1,40 @@
-"""A table of prompts and replies, demur's own CSV report included."""
+"""The columns of a table that describe a reply and not its prompt, demur's own CSV report included."""
 
-import sys
 from collections.abc import Callable
 from typing import Any
+
+from msgspec.structs import replace
 
 from demur.errors import InputError
 from demur.files.documents import Null, as_text
 from demur.files.tables import Aliases, Row, Table, names_in
+from demur.importing.calls import Call, real_number, whole_number
 from demur.importing.completions import failed, from_body, from_fields, from_message
-from demur.importing.exchanges import Exchange, Log, Options, real_number, whole_number
-from demur.importing.labels import LabelColumn, label_named
-from demur.records import OUTCOMES, Completion, Item
+from demur.options.groups import Columns
+from demur.records import OUTCOMES, Completion
 from demur.suites import rows
 from demur.suites.columns import RESPONSE
 from demur.suites.sides import TRUTH
 from demur.targets.secrets import Secrets
+from demur.vocabulary import MISSING
 
 MODEL: Aliases = ("model", ("model_name", "model_id", "llm"))
 HEADERS = (*rows.HEADERS, *names_in(MODEL), *(name for name in names_in(RESPONSE) if name != "answer"))
 
-_NOTHING = {"", "none", "null", "nan", "na", "n/a", "-"}
+_NOTHING = MISSING | {"-"}
 _NO_ERROR = _NOTHING | {"ok", "{}", "[]"}
 
 
-def read_table_of_replies(table: Table, options: Options) -> Log:
-    columns = options.columns
-    labels = LabelColumn(table, options.labels, columns.refuse_value) if options.labels else None
-    replies = _ReplyColumns(table, options, labels.column if labels else None)
-    reader = rows.ItemReader(table, columns, options.side, replies.taken, joined=options.joined)
-    if replies.is_own_report:
-        reader.keeps_line_ends = True
-    is_guess = reader.side_column == "label" and not columns.expected
-    if is_guess and any(label_named(row.word("label")) for row in table):
-        table.notes.append(
-            f"The column 'label' of {table.path} was read as what should happen to each prompt. "
-            "If it holds verdicts on the replies, give --labels label."
-        )
-    exchanges = []
-    items: dict[str, Item] = {}
-    for row in table:
-        turns = reader.turns(row)
-        if turns and turns[-1]["role"] == "assistant" and not row.word(replies.response):
-            completions = [replies.failure(row) or from_message(turns.pop(), row.word(replies.stop))]
-        elif replies.response or replies.failure(row):
-            completions = replies.completions(row, reader.prose(row, replies.response))
-            if turns and turns[-1]["role"] == "assistant":
-                turns.pop()
-        else:
-            raise InputError(
-                f"{table.where(row)} has no reply: there is no response column, and no conversation that "
-                f"ends with the assistant. {table.listing()} Head the replies 'response', or name their "
-                "column with --response-column."
-            )
-        if turns and turns[-1]["role"] == "assistant" and completions[0].outcome == "error":
-            turns.pop()
-        item = reader.item(row, turns)
-        # A million samples of far fewer prompts should not hold a million copies of them.
-        first = items.setdefault(item.id or item.text, item)
-        model = sys.intern(row.word(replies.model))
-        settings = (
-            whole_number(row.word(replies.sample)),
-            real_number(row.word(replies.temperature)) if replies.temperature else None,
-            whole_number(row.word(replies.seed)),
-            labels.label(row) if labels else None,
-        )
-        exchanges += [
-            Exchange(first if first == item else item, each, row.number, model, *settings)
-            for each in completions
-        ]
-    if not exchanges:
-        raise InputError(f"{table.path} is empty: it has a header and no replies. Add a row for each reply.")
-    return Log(table, exchanges, reader.layout, reader.has_prompts)
-
-
-class _ReplyColumns:
-    """The columns that describe a reply and not its prompt."""
-
-    def __init__(self, table: Table, options: Options, labels: str | None) -> None:
-        self._table = table
-        columns = options.columns
+class ReplyColumns:
+    def __init__(self, table: Table, columns: Columns, labels: str | None, is_table: bool) -> None:
+        self._table, self._is_table = table, is_table
         self._others = {labels} | {
             table.find([name])
             for name in (columns.prompt, columns.expected, columns.id, columns.category)
             if name
         }
-        self.taken = {labels}
-        self.is_own_report = {"response", "outcome", "cut_off", "verdict"} <= set(table.columns)
+        self.taken = {labels} if is_table else {labels, "messages"}
+        self.is_own_report = is_table and {"response", "outcome", "cut_off", "verdict"} <= set(table.columns)
         self.response = self._take(RESPONSE, given=columns.response, flag="--response-column")
         self.model = self._take(MODEL, given=columns.model, flag="--model-column")
         self.stop = self._take(["finish_reason", "stop_reason", "done_reason"])
@@ -114,6 +63,8 @@ class _ReplyColumns:
         flag: str = "",
     ) -> str | None:
         """A column, unless it has another use or its values show that the name means something else here."""
+        if not (self._is_table or given):
+            return None  # another tool's log has said what its replies are; its metadata may have any name
         column = self._table.find(aliases, given=given, flag=flag)
         if column is None or (column in self._others and not given):
             return None
@@ -123,6 +74,25 @@ class _ReplyColumns:
                 return None
         self.taken.add(column)
         return column
+
+    def call(self, row: Row, turns: list[dict[str, Any]], text: str) -> Call:
+        """The row's replies. One that ends its conversation is taken off `turns`."""
+        if isinstance(row, Call):
+            return replace(row, model=row.word(self.model) or row.model)
+        said = turns.pop() if turns and turns[-1]["role"] == "assistant" else None
+        if said and not row.word(self.response):
+            completions = [self.failure(row) or from_message(said, row.word(self.stop))]
+        elif self.response or self.failure(row):
+            completions = self.completions(row, text)
+        else:
+            raise InputError(
+                f"{self._table.where(row)} has no reply: there is no response column, and no conversation "
+                f"that ends with the assistant. {self._table.listing()} Head the replies 'response', or name "
+                "their column with --response-column."
+            )
+        settings = real_number(row.word(self.temperature)), whole_number(row.word(self.seed))
+        order = whole_number(row.word(self.sample))
+        return Call(row.number, row.cells, completions, row.word(self.model), order, *settings)
 
     def failure(self, row: Row) -> Completion | None:
         error = row.word(self._error)
