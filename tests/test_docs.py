@@ -31,6 +31,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
+COMMANDS = get_command(app)
 OUTPUTS = ("--out", "--junit", "--markdown", "--sheet")
 VERDICTS = ("check", "verify")
 MODELS = "hf|ollama|vllm|anthropic|gemini|azure|openrouter|bedrock|openai-responses"
@@ -119,9 +120,7 @@ class Reader:
             test(**dict.fromkeys(inspect.signature(test).parameters, Path(name)))
 
     def toml(self, block):
-        tables = {
-            name: keys for name, keys in tomllib.loads(block).items() if name in get_command(app).commands
-        }
+        tables = {name: keys for name, keys in tomllib.loads(block).items() if name in COMMANDS.commands}
         for command, keys in tables.items():
             for key, value in keys.items():
                 self._supply(command, [f"--{key}", *map(str, value if isinstance(value, list) else [value])])
@@ -165,9 +164,9 @@ class Reader:
             # The page would wait for a person.
             words += ("--sheet", f"sheet-{len(list(Path().iterdir()))}.csv")
         if command == "pairs":
-            # The audit takes seconds, and the examples with no scorer run it.
-            has_scorer = bool({"--model", "--scores"} & set(words))
-            words = ("--resamples", "0", *["--no-audit"] * has_scorer, *words)
+            # A whole audit takes seconds.
+            has_scorer = {"--model", "--scores"} & set(words)
+            words = ("--resamples", "0", *(["--no-audit"] if has_scorer else ["--probe", "category"]), *words)
         demur_command(command, *words)
 
 
@@ -216,7 +215,7 @@ def test_commands_flags_and_scripts_exist(page):
         for script in re.findall(r"\b(?:benchmarks|training|scripts)/[\w./]+", block):
             assert (ROOT / script).exists(), script
         for words, _ in commands(block):
-            command = get_command(app)
+            command = COMMANDS
             while hasattr(command, "commands") and not words[0].startswith("-"):
                 command = command.commands[words.pop(0)]
             known = {flag for each in command.params for flag in (*each.opts, *each.secondary_opts)}
