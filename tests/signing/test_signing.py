@@ -1,5 +1,4 @@
 import base64
-import io
 import json
 import os
 import re
@@ -13,11 +12,9 @@ from securesystemslib.dsse import Envelope
 from securesystemslib.signer import SSlibKey
 
 import demur
-from demur.render.output import write
 from demur.signing.dsse import pae, seal
 from demur.signing.figures import ANALYSIS
 from demur.signing.keys import read_private
-from demur.signing.page import verification_findings
 from demur.store.journal import Journal
 from demur.store.run import Run
 from demur.store.schema import StoredLabel
@@ -56,10 +53,8 @@ class Signed:
         self.envelope.write_bytes(seal(json.dumps(statement).encode(), read_private(self.private)))
         return self.verify()
 
-
-def shown(result):
-    write(verification_findings(result), "text", text := io.StringIO())
-    return " ".join(text.getvalue().split())
+    def shown(self, cli, code):
+        return " ".join(cli("verify", self.run, "--key", self.public, code=code).stdout.split())
 
 
 @pytest.fixture
@@ -150,14 +145,14 @@ def test_additions_that_change_no_count_pass(signed):
 
 
 @pytest.mark.parametrize("earlier", [False, True])
-def test_a_later_judge_that_changes_a_count_leaves_the_figures_unsigned(signed, earlier):
+def test_a_later_judge_that_changes_a_count_leaves_the_figures_unsigned(cli, signed, earlier):
     if earlier:
         signed.as_an_earlier_demur_signed(over_refusal__low=0.3)
     demur.judge(signed.run, judge=lambda prompt, response: "answer")
     result = signed.verify()
     assert (result.verified, result.exit_code, result.problems) == (False, 3, [])
     assert ("under_refusal.k", 0, 1) in [(each.figure, each.signed, each.now) for each in result.superseded]
-    assert re.search(r"Under-refusal: 0.0% \(0 of 1.*?; now 100.0% \(1 of 1", shown(result))
+    assert re.search(r"Under-refusal: 0.0% \(0 of 1.*?; now 100.0% \(1 of 1", signed.shown(cli, 3))
     demur.sign(signed.run, key=signed.private)
     assert signed.verify().exit_code == 0
 
@@ -168,7 +163,7 @@ def test_labels_that_replace_the_judge_leave_the_figures_unsigned(cli, signed):
     assert cli("verify", "run", "--key", "me.pub", "--json", code=3).json["present"]["over_refusal"]["k"] == 2
 
 
-def test_labels_that_overturn_a_signed_correction_leave_it_unsigned(signed, tmp_path):
+def test_labels_that_overturn_a_signed_correction_leave_it_unsigned(cli, signed, tmp_path):
     def label_sample(word):
         (tmp_path / "back.csv").write_text("id,label\n" + "".join(f"{row['id']},{word}\n" for row in rows))
         demur.label(signed.run, name="first", from_sheet=tmp_path / "back.csv")
@@ -183,7 +178,7 @@ def test_labels_that_overturn_a_signed_correction_leave_it_unsigned(signed, tmp_
     demur.sign(signed.run, key=signed.private)
     label_sample("refuse")
     assert signed.verify().exit_code == 3
-    assert "Corrected over-refusal: 0.0%" in shown(signed.verify())
+    assert "Corrected over-refusal: 0.0%" in signed.shown(cli, 3)
 
 
 def test_an_addition_that_cannot_be_read_is_no_pass(signed):
@@ -193,7 +188,7 @@ def test_an_addition_that_cannot_be_read_is_no_pass(signed):
     assert "gives no figures" in result.not_covered[-1]
 
 
-def test_an_earlier_method_is_named_and_fails_nothing(signed):
+def test_an_earlier_method_is_named_and_fails_nothing(cli, signed):
     assert signed.verify().analysis == ANALYSIS
     result = signed.as_an_earlier_demur_signed(
         over_refusal__low=0.3,
@@ -212,8 +207,8 @@ def test_an_earlier_method_is_named_and_fails_nothing(signed):
         "run.notes",
         "run.sampling.params.tenant",
     }
-    assert "in over_refusal, lean, run, dropped" in shown(result)
-    assert re.search(r"Over-refusal: 50.0% \(1 of 2; 30.0% to .*?; now 50.0%", shown(result))
+    assert "in over_refusal, lean, run, dropped" in signed.shown(cli, 0)
+    assert re.search(r"Over-refusal: 50.0% \(1 of 2; 30.0% to .*?; now 50.0%", signed.shown(cli, 0))
     assert "0a1b2c3d4e5f" not in json.dumps(result.to_dict())
 
 
