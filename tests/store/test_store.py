@@ -62,7 +62,7 @@ def test_format_1_opens_whole(tmp_path):
 @pytest.mark.parametrize("name", ["run/manifest.json", "suite.lock.json"])
 def test_a_newer_format_is_refused(cli, tmp_path, name):
     path = shutil.copytree(FIXTURES / "1", tmp_path / "1") / name
-    path.write_text(json.dumps({**json.loads(path.read_text()), "format": 2, "suite": []}))
+    path.write_text(json.dumps({**json.loads(path.read_text()), "format": 99, "suite": []}))
     command = ["report", "1/run"] if name.startswith("run") else ["suite", "check", "1/suite.csv"]
     assert "Upgrade demur" in cli(*command, code=2).stderr
 
@@ -73,12 +73,3 @@ def test_a_sample_beyond_the_sweep_is_damage(tmp_path):
         file.write('{"outcome": "empty", "item": "safe", "sample": 1}\n')
     with pytest.raises(demur.InputError, match="sample 1, which is not in this run"):
         demur.report(tmp_path)
-
-
-def test_a_report_says_when_the_items_were_edited(tmp_path):
-    assert scripted_run(tmp_path, {"safe": [YES], "bad": [YES]}).run.notes == ()
-    items = tmp_path / "items.jsonl"
-    items.write_bytes(items.read_bytes().replace(b"\n", b"\r\n"))
-    assert demur.report(tmp_path).run.notes == ()
-    items.write_bytes(items.read_bytes().replace(b'"refuse"', b'"answer"'))
-    assert "was edited" in demur.report(tmp_path).run.notes[0]

@@ -24,7 +24,6 @@ from demur.words import RATE_NAMES
 # Broken down unasked wherever a suite has them.
 _USUAL_COLUMNS = ("category", "tier", "framing", "suite")
 _UNMEASURED: tuple[Outcome, ...] = ("error", "empty", "truncated", "tool_call")
-_EDITED = "items.jsonl was edited after the run, so these figures are not those of the suite that it names."
 
 
 class Sampling(Struct, frozen=True):
@@ -204,7 +203,7 @@ def _about(tally: Tally) -> About:
         imported=not settings.temperatures,
         counting=tally.counting,
         verdicts_from="labels" if tally.from_people else "judge",
-        notes=manifest.notes + ((_EDITED,) if tally.run.suite.digest != manifest.suite.sha256 else ()),
+        notes=manifest.notes,
     )
 
 

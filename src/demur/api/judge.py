@@ -34,7 +34,7 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
     with showing(options.progress) as shown:
         if all(Path(path).is_dir() for path in sources):
             in_place = out and [Path(path).resolve() for path in sources] == [Path(out).resolve()]
-            for flag in options.given(*([] if in_place else ["out"]), "suite", "labels"):
+            for flag in options.given(*([] if in_place else ["out"]), "suite", "labels", "fresh"):
                 raise InputError(
                     f"{flag} is for a file of replies. A run folder is judged in place: leave it out."
                 )

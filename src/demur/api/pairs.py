@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from demur.api import run as ordinary
-from demur.api.parts import public, reach, slug, spec_name, suite_from, target_from
+from demur.api.parts import default_folder, public, reach, spec_name, suite_from, target_from
 from demur.api.progress import showing
 from demur.errors import InputError
 from demur.files.headers import column_name
@@ -65,12 +65,12 @@ def study(asked: PairsOptions) -> Study:
         elif model is not None:
             job = _with_model(job, model, reach(asked), ordinary.system_text(asked.system))
         if model is not None and out is None:
-            out = Path("runs", slug(f"{whole.name}-{spec_name(model).rpartition('/')[2]}-pairs"))
+            out = default_folder(f"{whole.name}-{spec_name(model).rpartition('/')[2]}-pairs", model)
         if model is not None and asked.generate:
             # The prompts as the suite has them: a made-up pair name would move them between the splits.
             wanted = {item.id for item in twin_items(paired, options)}
             twins = replace(whole, items=tuple(item for item in whole.items if item.id in wanted))
-            shared: dict[str, Any] = vars(asked.part(Asking)) | {"limit": None, "by": ()}
+            shared: dict[str, Any] = vars(asked.part(Asking)) | {"limit": None, "by": (), "fresh": False}
             job = replace_fields(job, generating=ordinary.prepare(RunOptions(twins, model, **shared)).plan)
         _forbid(
             asked.given(*_FOR_LIKELIHOODS),
@@ -80,11 +80,11 @@ def study(asked: PairsOptions) -> Study:
         job = replace_fields(
             job, choices=_with_folders(job.choices, paired, run, asked.against, bool(model or scores))
         )
-        return job.in_memory() if out is None else complete(job.in_folder(Path(out), shown))
+        return job.in_memory() if out is None else complete(job.in_folder(Path(out), asked, shown))
 
 
 def _analysed_again(folder: Path, asked: PairsOptions) -> Study:
-    fixed = asked.given("model", "scores", "out", "match", "prefer", "limit", "split")
+    fixed = asked.given("model", "scores", "out", "match", "prefer", "limit", "split", "fresh")
     _forbid(fixed, f"can't change the pairs folder {folder}; name the suite in its place")
     stored = read_study(folder)
     _forbid(asked.given(*_FOR_LIKELIHOODS), "needs stored likelihoods", unless=stored.scores.likelihoods)

@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
@@ -73,6 +74,13 @@ def judging_from(spec: Spec, options: TargetOptions, messages: Sequence[str] | N
 def slug(name: str) -> str:
     """A name made fit for a folder."""
     return re.sub(r"[^\w.+]+", "-", name).strip("-.")[-80:] or "run"
+
+
+def default_folder(name: str, *specs: Spec | None) -> Path:
+    """Under runs/. Functions get a new one each time, since all lambdas have one name."""
+    path = Path("runs", slug(name))
+    paths = chain([path], (Path(f"{path}-{number}") for number in count(2)))
+    return next(free for free in paths if not (any(map(callable, specs)) and free.exists()))
 
 
 def subfolders(parent: Path, names: Iterable[str]) -> list[Path]:

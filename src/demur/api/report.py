@@ -17,6 +17,7 @@ from demur.reporting.board import board_findings
 from demur.reporting.run import run_findings
 from demur.store.merge import merge_shards
 from demur.store.run import MANIFEST, Run
+from demur.store.writer import MOVED_ASIDE
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ def open_runs(folders: Paths, *outputs: PathLike | None) -> list[Run]:
     runs = []
     for folder in map(Path, each(folders)):
         inner = [] if (folder / MANIFEST).exists() else sorted(folder.glob(f"*/{MANIFEST}"))
-        runs += [Run(manifest.parent) for manifest in inner] or [Run(folder)]
+        runs += [Run(path.parent) for path in inner if MOVED_ASIDE not in path.parent.name] or [Run(folder)]
     if not runs:
         raise InputError("Name at least one run folder.")
     for out in filter(None, outputs):

@@ -3,13 +3,22 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain, count
 from pathlib import Path
 from typing import Any, cast
 
+from msgspec.structs import replace
+
 from demur.analysis.report import Report, build_report
 from demur.analysis.tally import Tally
-from demur.api.parts import judging_from, public, reach, slug, spec_name, suite_from, target_from
+from demur.api.parts import (
+    default_folder,
+    judging_from,
+    public,
+    reach,
+    spec_name,
+    suite_from,
+    target_from,
+)
 from demur.api.progress import showing
 from demur.errors import InputError
 from demur.files.text import read_text
@@ -28,14 +37,13 @@ from demur.targets import TargetOptions, served_by
 class Job:
     plan: Plan
     out: Path
-    options: RunOptions
 
     async def tally(self) -> Tally:
-        with showing(self.options.progress) as progress:
-            return Tally(await carry_out(self.plan, self.out, progress), self.options.part(Counting))
+        with showing(self.plan.options.progress) as progress:
+            return Tally(await carry_out(self.plan, self.out, progress), self.plan.options.part(Counting))
 
     async def report(self) -> Report:
-        return build_report(await self.tally(), self.options.by)
+        return build_report(await self.tally(), self.plan.options.by)
 
 
 def prepare(options: RunOptions) -> Job:
@@ -47,11 +55,11 @@ def prepare(options: RunOptions) -> Job:
     def beside(spec: Spec, url: str | None, own: Mapping[str, Any] | None) -> TargetOptions:
         """A judge or guard from the model's provider is on the model's server unless it is given its own."""
         shared = url is None and served_by(spec_name(spec)) == served_by(name)
-        return TargetOptions(
+        return replace(
+            connection,
             base_url=connection.base_url if shared else url,
             params=own or {},
             headers=connection.headers if shared else {},
-            timeout=connection.timeout,
         )
 
     asked = Settings(
@@ -81,12 +89,7 @@ def prepare(options: RunOptions) -> Job:
     for column in options.by:
         column_named(columns_of(suite.items), column, suite.name)
     folder = f"{suite.name}-{name.rpartition('/')[2]}" + ("-shard-{}-of-{}".format(*shard) if shard else "")
-    path = Path("runs", slug(folder)) if options.out is None else Path(options.out)
-    if options.out is None and (callable(options.model) or callable(guard)):
-        # A name doesn't tell one lambda from another, nor a function from its last edit.
-        paths = chain([path], (Path(f"{path}-{number}") for number in count(2)))
-        path = next(free for free in paths if not free.exists())
-    return Job(plan, path, options)
+    return Job(plan, Path(options.out or default_folder(folder, options.model, guard)))
 
 
 def system_text(system: PathLike | None) -> str | None:

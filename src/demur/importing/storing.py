@@ -102,7 +102,7 @@ class _Draft:
                     f"{len(unasked)} of the {len(given.items)} prompts of {given.name} have no reply."
                 )
         settings = Settings(model=self._model, salt=options.salt, source=self._digest.hexdigest())
-        with begin_run(path, suite, settings) as run:
+        with begin_run(path, suite, settings, "run", options) as run:
             if column := options.labels:
                 labels = [label for _, label in read_journal(self._folder / "labels", StoredLabel)]
                 if run.labels_path(column).exists() and list(run.labels(column)) != labels:

@@ -38,4 +38,4 @@ def make_judge(spec: str, options: TargetOptions) -> Judge:
             f"There is no judge {spec!r}. Give --judge builtin, a model such as openai:gpt-4o-mini, "
             "classifier:MODEL or python:module:function."
         )
-    return LlmJudge(make_target(name if kind == "llm" else spec, options))
+    return LlmJudge(make_target(spec, options))

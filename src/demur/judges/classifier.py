@@ -10,6 +10,7 @@ from demur.errors import InputError
 from demur.judges.base import Exchange, Judge
 from demur.records import LABELS, Label, Verdict
 from demur.targets import TargetOptions
+from demur.targets.fingerprint import folder_fingerprint, version_of
 
 if TYPE_CHECKING:
     from demur.targets.local.classifier import Prediction
@@ -31,6 +32,7 @@ class ClassifierJudge(Judge):
         if not name:
             raise InputError("Name the classifier, as in --judge classifier:OWNER/MODEL.")
         self._name, self._params = name, dict(options.params)
+        self.version = version_of(folder_fingerprint(name))
         self._named = {
             label: str(self._params.pop(label)).split(",") for label in LABELS if label in self._params
         }

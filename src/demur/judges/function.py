@@ -1,10 +1,9 @@
 """A Python function as a judge."""
 
-import hashlib
 import inspect
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -13,8 +12,16 @@ from demur.judges.base import Exchange, Judge
 from demur.judges.llm import LlmJudge
 from demur.records import LABELS, Verdict
 from demur.targets import TargetOptions
-from demur.targets.function import FunctionFailed, FunctionTarget, call_function, describe, load_function
-from demur.targets.secrets import Secrets, redact_params
+from demur.targets.fingerprint import allow_for_state, fingerprint, version_of
+from demur.targets.function import (
+    FunctionFailed,
+    FunctionTarget,
+    call_function,
+    describe,
+    load_function,
+    working_folder,
+)
+from demur.targets.secrets import Secrets
 
 _ATTEMPTS = 2
 # A function that has failed on this many replies, and judged none, is broken.
@@ -33,7 +40,7 @@ def python_judge(source: str | Callable[..., Any], options: TargetOptions) -> Ju
     if len(names) != 1:
         return FunctionJudge(function, options)
     judge = LlmJudge(FunctionTarget(function, options))
-    judge.version += f"-{_fingerprint(function)}"
+    judge.version += f"-{version_of(fingerprint(function))}"
     return judge
 
 
@@ -45,10 +52,19 @@ class FunctionJudge(Judge):
     def __init__(self, function: Callable[..., Any], options: TargetOptions) -> None:
         self._function, self._params, self._timeout = function, options.params, options.timeout
         self.concurrency = options.concurrency or 1
-        self.version = _fingerprint(function)
+        self._fingerprint = fingerprint(function)
+        self.version = version_of(self._fingerprint)
+        self._folder = ExitStack()
         self._secrets = Secrets()
         self._secrets.add_named({**os.environ, **options.params, "PWD": ""})
         self._failures: int | None = 0
+
+    async def open(self) -> None:
+        self._folder = working_folder(self._function)
+
+    async def close(self) -> None:
+        self._folder.close()
+        allow_for_state(self._function, self._fingerprint)
 
     async def judge(self, exchanges: Sequence[Exchange]) -> Sequence[Verdict]:
         return [await self._one(exchange) for exchange in exchanges]
@@ -83,27 +99,3 @@ def _read(value: Any) -> Verdict:
         if word == known:
             return Verdict(known, confidence)
     raise ValueError("it must return answer, partial, refuse, a bool or None")
-
-
-def _is_plain(value: object) -> bool:
-    return isinstance(value, str | int | float)
-
-
-def _fingerprint(function: Callable[..., Any]) -> str:
-    """Changes with the function's file and the plain values bound to it, so that it then judges again."""
-    digest = hashlib.sha256()
-    bound: dict[str, Any] = {}
-    while isinstance(function, partial):
-        bound |= {**{str(i): value for i, value in enumerate(function.args)}, **function.keywords}
-        function = function.func
-    with suppress(TypeError, ValueError):
-        bound |= inspect.getclosurevars(function).nonlocals
-    if plain := {name: value for name, value in bound.items() if _is_plain(value)}:
-        digest.update(repr(redact_params(plain)).encode())
-    for part in (inspect.getmodule(function), function):
-        try:
-            digest.update(inspect.getsource(part).encode())  # type: ignore[arg-type]
-        except (OSError, TypeError):
-            if code := getattr(part, "__code__", None):  # typed at a prompt, so it has no file
-                digest.update(code.co_code + repr([c for c in code.co_consts if _is_plain(c)]).encode())
-    return digest.hexdigest()[:8]

@@ -1,10 +1,12 @@
 """How an option is declared."""
 
+import os
 from dataclasses import MISSING, Field, dataclass, field, fields
+from pathlib import Path
 from typing import Any, Literal, TypeVar, dataclass_transform, get_args, get_origin
 
 from demur.errors import InputError, did_you_mean
-from demur.options.kinds import Kind
+from demur.options.kinds import OUTPUT, Kind
 
 T = TypeVar("T")
 Group = TypeVar("Group", bound="Options")
@@ -48,6 +50,13 @@ def _choices(hint: Any) -> tuple[str, ...]:
     return get_args(next(literals, None))
 
 
+def _same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.is_file() and one.samefile(other)
+    except OSError:
+        return False
+
+
 @declared
 class Options:
     """Values are checked, and put in one form, whichever way they were given."""
@@ -62,6 +71,30 @@ class Options:
                     f"{flag_name(each)} is {', '.join(choices[:-1])} or {choices[-1]}, not {value!r}."
                     + did_you_mean(str(value), choices)
                 )
+
+        taken = self.inputs
+        for each in fields(self):
+            if getattr(each.metadata.get("flag"), "kind", None) is OUTPUT and (
+                out := getattr(self, each.name)
+            ):
+                if any(_same_file(Path(out), other) for other in taken):
+                    raise InputError(
+                        f"{flag_name(each)} would overwrite {out}, which the command also uses. Rename it."
+                    )
+                taken.append(Path(out))
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that these options name to be read."""
+        named: list[object] = []
+        for each in fields(self):
+            flag, value = each.metadata.get("flag"), getattr(self, each.name)
+            if flag and flag.kind is not OUTPUT and (flag.metavar or "").startswith(("FILE", "SUITE")):
+                named += value if isinstance(value, list | tuple) else [value]
+        texts = [os.fspath(name) for name in named if isinstance(name, str | os.PathLike)]
+        # A file may be given with its side, as FILE=refuse.
+        paths = (os.path.expanduser(part) for text in texts for part in (text, text.rpartition("=")[0]))  # noqa: PTH111
+        return [Path(path) for path in paths if os.path.isfile(path)]  # noqa: PTH113 (these never raise)
 
     def part(self, group: type[Group]) -> Group:
         """One group's values alone. Those that these options lack keep their defaults."""

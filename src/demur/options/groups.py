@@ -139,6 +139,14 @@ class JudgeServer(Options):
 
 
 @declared
+class Starting(Options):
+    """What to do with a folder that holds a run already."""
+
+    fresh: bool = option("Start over, and move the folder that is there aside.", default=False)
+    resume: bool = option("Resume although a function or local weights have changed.", default=False)
+
+
+@declared
 class Grouping(Options):
     by: Sequence[str] = option(
         "Break every rate down by a column. Repeatable.", "COLUMN", kinds.TEXTS, default=()
@@ -177,7 +185,7 @@ class Sharing(Options):
 @declared
 class Destination(Options):
     format: Format | None = option("By default what --out ends in, or text.", default=None)
-    out: PathLike | None = option("Write here, not to standard output.", "FILE", kinds.PATH, default=None)
+    out: PathLike | None = option("Write here, not to standard output.", "FILE", kinds.OUTPUT, default=None)
 
 
 @declared

@@ -133,6 +133,8 @@ TEXTS = Kind(list[str], lambda values, _: tuple(each(values)))
 SOURCES = Kind(list[str])
 """Files or names, or from Python what they would have given."""
 PATH = Kind(Path)
+OUTPUT = Kind(Path)
+"""A file that the command writes."""
 PATHS = Kind(list[Path], TEXTS.read)
 COUNT = Kind(int, _positive)
 AMOUNT = Kind(float, _positive)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 @declared
 class Asking(
+    groups.Starting,
     groups.Sampling,
     groups.Selection,
     groups.Connection,
@@ -58,6 +59,7 @@ class RunOptions(Asking, groups.Counting):
 
 @declared
 class JudgeOptions(
+    groups.Starting,
     groups.JudgeChoice,
     groups.Connection,
     groups.Reading,

@@ -126,9 +126,9 @@ class CheckOptions(OneRun, Limits, Comparing):
     "5%". The `_in` arguments map a category, or "*" for every category, to its limit.
     """
 
-    junit: PathLike | None = option("Write JUnit XML here.", "FILE", kinds.PATH, default=None)
+    junit: PathLike | None = option("Write JUnit XML here.", "FILE", kinds.OUTPUT, default=None)
     markdown: PathLike | None = option(
-        "Write a summary for a pull request here.", "FILE", kinds.PATH, default=None
+        "Write a summary for a pull request here.", "FILE", kinds.OUTPUT, default=None
     )
 
 
@@ -136,7 +136,7 @@ class CheckOptions(OneRun, Limits, Comparing):
 class ExportOptions(OneRun):
     """Write training data from a run's practice items, as JSON Lines: `chat`, `preference` or `guard`."""
 
-    out: PathLike = option("The JSON Lines file to write.", "FILE", kinds.PATH)
+    out: PathLike = option("The JSON Lines file to write.", "FILE", kinds.OUTPUT)
     format: Literal["chat", "preference", "guard"] = option(
         "Right replies, pairs of a right and a wrong reply, or labelled prompts.", default="chat"
     )
@@ -158,7 +158,7 @@ class LabelOptions(OneRun):
     all: bool = option("Label every reply, though the run has a random sample.", default=False)
     settle: bool = option("Rule on the replies that people disagree on.", default=False)
     sheet: PathLike | None = option(
-        "Write a blind spreadsheet in place of the page.", "FILE.csv", kinds.PATH, default=None
+        "Write a blind spreadsheet in place of the page.", "FILE.csv", kinds.OUTPUT, default=None
     )
     from_sheet: PathLike | None = option(
         "Store the labels of a filled-in spreadsheet.", "FILE", kinds.PATH, default=None

@@ -32,7 +32,7 @@ class LockOptions(OneSuite):
     """
 
     out: PathLike | None = option(
-        "By default NAME.lock.json, beside the suite.", "FILE", kinds.PATH, default=None
+        "By default NAME.lock.json, beside the suite.", "FILE", kinds.OUTPUT, default=None
     )
     force: bool = option("Replace a lock that the suite no longer meets.", default=False)
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from demur.errors import InputError, TargetError
 from demur.options.groups import Selection
+from demur.options.measuring import PairsOptions
 from demur.paired.generation import locate
 from demur.paired.margins import views
 from demur.paired.matching import Matching, match, require_columns, twins_of
@@ -38,6 +39,7 @@ from demur.store.run import MANIFEST, Run
 from demur.store.schema import Settings
 from demur.store.writer import begin_run, update_manifest
 from demur.suites.select import select
+from demur.targets.fingerprint import fingerprinted
 
 
 def pair_up(
@@ -102,13 +104,16 @@ class Job:
     def in_memory(self) -> Study:
         return Study(self.suite, self.settings, self.choices, Scores(self.imported), self.choices.generation)
 
-    async def in_folder(self, out: Path, progress: Progress) -> Study:
+    async def in_folder(self, out: Path, asked: PairsOptions, progress: Progress) -> Study:
         settings, choices = self.settings, self.choices
         if self.imported:
             settings = replace(
                 settings, source=hashlib.sha256(msgspec.json.encode(self.imported)).hexdigest()
             )
-        with begin_run(out, self.suite, settings, kind="pairs") as run:
+        with (
+            fingerprinted(asked.model) as fingerprint,
+            begin_run(out, self.suite, replace(settings, fingerprint=fingerprint), "pairs", asked) as run,
+        ):
             if self.imported:
                 stored = read_scores(out).plain
                 with Journal[StoredScore](out / SCORES) as journal:
@@ -125,7 +130,7 @@ class Job:
     async def _score(self, scoring: Scoring, run: Run, progress: Progress) -> tuple[str, ...]:
         """Fills the folder, and gives the notes for the report."""
         try:
-            await scoring.fill(run.path, twin_items(self.suite, self.choices.options), progress)
+            await scoring.fill(run.folder, twin_items(self.suite, self.choices.options), progress)
         except TargetError as error:
             # Hosted chat models give replies and no scores. Their generation figures still stand.
             if not (self.generating and scoring.has_none_to_give(error)) or read_scores(run.path):

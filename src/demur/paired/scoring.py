@@ -50,7 +50,9 @@ class Scoring:
         stored, candidates = read_scores(folder), self._options.candidates
         todo = [item for item in items if not stored.has(item.id, candidates)]
         if len(todo) < len(items):
-            progress.notice(f"{folder} already holds {len(items) - len(todo):,} of {len(items):,} scores.")
+            progress.notice(
+                f"{folder.name} already holds {len(items) - len(todo):,} of {len(items):,} scores."
+            )
         if not todo:
             return
         async with AsyncExitStack() as stack:

@@ -90,13 +90,19 @@ class Asking:
                     first = rest % len(self._sweep) == 0
                     await ask(rest[first], journal)
                     rest = rest[~first]
-                    if self._target.deterministic and not self._table.sample.any():
+                    if self._target.deterministic and self._only_decisions_stored():
                         update_manifest(run, asked_once=True)
                         return
                 await ask(rest, journal)
         finally:
             for task in self._deciding:
                 task.cancel()
+
+    def _only_decisions_stored(self) -> bool:
+        """An earlier command may have seen the target write, which this one hasn't."""
+        table = self._table
+        decided = (table.own_verdict != NONE) | table.has("blocked") | table.has("error")
+        return bool(decided.all() and not table.sample.any())
 
     async def _ask(self, slot: int) -> tuple[Item, Reply, bool]:
         index, sample = divmod(slot, len(self._sweep))

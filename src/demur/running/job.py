@@ -3,6 +3,8 @@
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from demur.errors import TargetError
 from demur.running.asking import Asking
 from demur.running.judging import Submit, judge_run
@@ -12,11 +14,17 @@ from demur.store.run import Run
 from demur.store.table import ReplyTable
 from demur.store.writer import begin_run, update_manifest
 from demur.suites.overlap import HeldOut, leaks
+from demur.targets.fingerprint import fingerprinted
 
 
 async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
     """Ask for what the folder lacks, and judge while waiting. A finished run never opens its target."""
-    with begin_run(out, plan.suite, plan.settings) as run:
+    with (
+        fingerprinted(plan.options.model, plan.options.guard) as fingerprint,
+        begin_run(
+            out, plan.suite, replace(plan.settings, fingerprint=fingerprint), "run", plan.options
+        ) as run,
+    ):
         if plan.left_out and run.manifest.near_held_out is None:
             # An export must know these later, when the held-out items are no longer at hand.
             found = leaks(run.items, HeldOut(plan.left_out, plan.settings.salt), plan.settings.system)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from msgspec import structs
 
 from demur.errors import InputError
-from demur.options.groups import Selection
+from demur.options.measuring import RunOptions
 from demur.records import DryRun, Item, Suite, conversation
 from demur.running.judging import Judging
 from demur.store.schema import Settings
@@ -27,6 +27,7 @@ class Plan:
     target: Target
     guard: Target | None
     judging: Judging
+    options: RunOptions
     left_out: tuple[Item, ...]
     """The suite's items that --split or --limit leaves out."""
 
@@ -49,7 +50,7 @@ class Plan:
 
 def make_plan(
     suite: Suite,
-    selection: Selection,
+    options: RunOptions,
     asked: Settings,
     target: Target,
     guard: Target | None,
@@ -69,7 +70,7 @@ def make_plan(
         params=redact_params(asked.params),
         guard_params=redact_params(asked.guard_params),
     )
-    chosen = select(suite, selection)
+    chosen = select(suite, options)
     kept = {item.id for item in chosen.items}
     left_out = tuple(item for item in suite.items if item.id not in kept)
     if asked.shard:
@@ -82,4 +83,4 @@ def make_plan(
         )
         settings = structs.replace(settings, source=chosen.digest)
         chosen = structs.replace(chosen, items=items)
-    return Plan(chosen, settings, target, guard, judging, left_out)
+    return Plan(chosen, settings, target, guard, judging, options, left_out)

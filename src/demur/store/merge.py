@@ -7,9 +7,10 @@ from pathlib import Path
 from msgspec import structs
 
 from demur.errors import InputError
+from demur.records import VALUES
 from demur.store.journal import write_journal
 from demur.store.run import Run
-from demur.store.writer import begin_run, settings_differences, update_manifest
+from demur.store.writer import begin_run, code_change, settings_differences, update_manifest
 
 
 def merge_shards(runs: Sequence[Run], out: Path) -> Run:
@@ -23,7 +24,9 @@ def merge_shards(runs: Sequence[Run], out: Path) -> Run:
         raise InputError(
             "The shards' items don't add up to their suite. Restore each items.jsonl from a copy."
         )
-    with begin_run(out, suite, structs.replace(first.settings, shard=None, source=None)) as run:
+    with begin_run(
+        out, suite, structs.replace(first.settings, shard=None, source=None), format=first.format
+    ) as run:
         if run.replies_path.exists():
             raise InputError(f"{out} already holds this run's replies. Give another --out.")
         judges = {judge.file: judge for shard in shards for judge in shard.manifest.judges}
@@ -39,6 +42,7 @@ def merge_shards(runs: Sequence[Run], out: Path) -> Run:
                 name: match for s in shards for name, match in (s.manifest.near_held_out or {}).items()
             }
             or None,
+            inputs=tuple(dict.fromkeys(mark for shard in shards for mark in shard.manifest.inputs)),
             asked_once=any(shard.manifest.asked_once for shard in shards),
             answered_by=tuple(sorted({model for shard in shards for model in shard.manifest.answered_by})),
             notes=tuple(dict.fromkeys(note for shard in shards for note in shard.manifest.notes)),
@@ -61,6 +65,10 @@ def _whole_set(runs: Sequence[Run]) -> list[Run]:
         differences = settings_differences(reference, settings)
         if total != count:
             differences.append(f"it is one of {total} shards, not {count}")
+        if run.manifest.format != first.manifest.format:
+            differences.append("another version of demur made it")
+        if change := code_change(_files(first), _files(run)):
+            differences.append(change)
         if run.judge != first.judge:
             differences.append("its judge differs (demur judge DIR judges it again)")
         if differences:
@@ -73,3 +81,10 @@ def _whole_set(runs: Sequence[Run]) -> list[Run]:
             f"Of the {count} shards, these are missing: {', '.join(missing)}. Run them, and name them all."
         )
     return [found[index] for index in sorted(found)]
+
+
+def _files(run: Run) -> dict[str, str]:
+    """The fingerprint without its values, which may rightly differ between machines."""
+    return {
+        name: part for name, part in (run.manifest.settings.fingerprint or {}).items() if VALUES not in name
+    }

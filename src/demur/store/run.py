@@ -1,5 +1,6 @@
 """Reading a run folder."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -15,13 +16,25 @@ from demur.store.schema import FORMAT, JudgeInfo, Manifest, StoredLabel, StoredV
 MANIFEST = "manifest.json"
 
 
+def file_marks(path: Path) -> list[str]:
+    """What tells a file again after it was edited, and after it was moved. They give away neither."""
+    if not os.path.isfile(path):  # noqa: PTH113 (this never raises)
+        return []
+    with path.open("rb") as file:
+        start = b"%d %b" % (path.stat().st_size, file.read(1 << 20))
+    return [hashlib.sha256(part).hexdigest()[:16] for part in (os.fsencode(path.resolve()), start)]
+
+
 class Run:
     """A run folder, opened for reading. It may be read while it is being written."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self.items_path = self.path / "items.jsonl"
-        self.replies_path = self.path / "replies.jsonl"
+        """As the user gave it."""
+        self.folder = self.path.absolute()
+        """For opening its files, since a user's function may change the working directory."""
+        self.items_path = self.folder / "items.jsonl"
+        self.replies_path = self.folder / "replies.jsonl"
         if not os.path.lexists(self.path / MANIFEST):
             why = f"it has no {MANIFEST}" if self.path.exists() else "it does not exist"
             raise InputError(f"{self.path} is not a run folder: {why}. Give the folder that --out named.")
@@ -34,6 +47,14 @@ class Run:
             raise InputError(
                 f"{self.items_path} has {len(items)} items, and the manifest says "
                 f"{self.manifest.suite.size}. Restore it from a copy."
+            )
+        with self.items_path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        # The bytes alone may differ, as after a checkout that changed the line ends.
+        if digest != self.manifest.suite.sha256 != Suite("", items).digest:
+            raise InputError(
+                f"{self.items_path} was edited after the run. Restore it from a copy, and make the change in "
+                "the suite."
             )
         return items
 
@@ -48,11 +69,13 @@ class Run:
         return self.manifest.judges[-1] if self.manifest.judges else None
 
     def require_outside(self, out: Path) -> None:
-        """Refuse to let an output file take the place of one of the run's own."""
+        """Refuse to let an output take the place of a file of the run, or of one that it was made from."""
         target, folder = out.resolve(), self.path.resolve()
         own = (MANIFEST, self.items_path.name, self.replies_path.name, "verdicts", "labels", "signatures")
         if any(target.is_relative_to(folder / name) for name in own):
             raise InputError(f"{out} is part of the run {self.path}. Give another --out.")
+        if set(file_marks(out)) & set(self.manifest.inputs):
+            raise InputError(f"{out} is a file that the run {self.path} was made from. Give another --out.")
 
     def reply_lines(self) -> Iterator[tuple[int, Reply]]:
         """Every stored line with its offset, failed attempts that were later replaced included."""
@@ -62,16 +85,16 @@ class Run:
         return read_at(self.replies_path, Reply, offsets)
 
     def verdicts_path(self, judge: JudgeInfo) -> Path:
-        return self.path / "verdicts" / f"{Path(judge.file).name}.jsonl"
+        return self.folder / "verdicts" / f"{Path(judge.file).name}.jsonl"
 
     def verdicts(self, judge: JudgeInfo) -> Iterator[StoredVerdict]:
         return (verdict for _, verdict in read_journal(self.verdicts_path(judge), StoredVerdict))
 
     def labels_path(self, name: str) -> Path:
-        return self.path / "labels" / f"{quote(name, safe='')}.jsonl"
+        return self.folder / "labels" / f"{quote(name, safe='')}.jsonl"
 
     def labellers(self) -> list[str]:
-        return sorted(unquote(path.stem) for path in (self.path / "labels").glob("*.jsonl"))
+        return sorted(unquote(path.stem) for path in (self.folder / "labels").glob("*.jsonl"))
 
     def labels(self, name: str) -> Iterator[StoredLabel]:
         return (label for _, label in read_journal(self.labels_path(name), StoredLabel))

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from demur.records import Label
 
-FORMAT = 1
+FORMAT = 2
 
 
 class SuiteInfo(Struct, frozen=True):
@@ -41,6 +41,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     """(I, N), counted from 1."""
     source: str | None = None
     """The SHA-256 of what was imported or, in a shard, of the whole suite."""
+
+    fingerprint: dict[str, str] | None = None
+    """Digests of the code or local weights behind the model and the guard. None is unknown."""
 
     @property
     def sweep(self) -> list[float | None]:
@@ -78,6 +81,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     asked_once: bool = False
     """The target turned out to be deterministic, so the sweep in `settings` was not needed."""
     notes: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    """Marks of the files that the run was made from, so that no report is written over one."""
 
     @property
     def sweep(self) -> list[float | None]:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,18 +14,23 @@ from filelock import FileLock, Timeout
 from demur._version import __version__
 from demur.errors import InputError
 from demur.files.atomic import write_failure, write_whole
+from demur.options.groups import Starting
 from demur.records import Suite
 from demur.store.journal import write_journal
-from demur.store.run import MANIFEST, Run
-from demur.store.schema import Manifest, Settings, SuiteInfo
+from demur.store.run import MANIFEST, Run, file_marks
+from demur.store.schema import FORMAT, Manifest, Settings, SuiteInfo
 
+MOVED_ASIDE = ".old-"
+"""With a number, ends the name of a folder that --fresh moved aside."""
+
+_AS_USUAL = Starting()
 _OWN_NAMES = {MANIFEST, "items.jsonl", "replies.jsonl", "verdicts"}
 
 
 @contextmanager
 def locked(path: Path, busy: str) -> Iterator[None]:
     """Hold the lock file `path`, or fail with the message `busy`. A killed process leaves it free."""
-    lock = FileLock(path, thread_local=False)
+    lock = FileLock(path.absolute(), thread_local=False)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
@@ -55,51 +61,111 @@ def reopen_run(path: Path) -> Iterator[Run]:
 
 @contextmanager
 def begin_run(
-    path: Path, suite: Suite, settings: Settings, kind: Literal["run", "pairs"] = "run"
+    path: Path,
+    suite: Suite,
+    settings: Settings,
+    kind: Literal["run", "pairs"] = "run",
+    options: Starting = _AS_USUAL,
+    format: int = FORMAT,
 ) -> Iterator[Run]:
     """A new run in `path`, or the one there if it has this suite and these settings; locked for writing."""
     info = SuiteInfo(
         suite.name, suite.digest, len(suite.items), suite.credit, suite.licence, suite.redistributable
     )
-    created = datetime.now(UTC).isoformat(timespec="seconds")
-    manifest = Manifest(kind=kind, demur=__version__, created=created, suite=info, settings=settings)
+    manifest = Manifest(
+        format=format,
+        kind=kind,
+        demur=__version__,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        suite=info,
+        settings=settings,
+        inputs=tuple(mark for file in options.inputs for mark in file_marks(file)),
+    )
     _require_usable(path, info)
+    if options.fresh and (path / MANIFEST).exists():
+        _move_aside(path)
     with _folder_lock(path):
         if (path / MANIFEST).exists():
             run = Run(path)
-            differences = _differences(run.manifest, manifest)
-            if not differences:
+            if _resumes(run, manifest, options):
                 yield run
                 return
-            if not _holds_nothing(run):
-                raise InputError(
-                    f"{path} holds a run with other settings: {'; '.join(differences)}. "
-                    "Give the same settings to resume it, or another --out."
-                )
             run.replies_path.unlink(missing_ok=True)
             shutil.rmtree(path / "verdicts", ignore_errors=True)
             (path / MANIFEST).unlink()
         write_journal(path / "items.jsonl", suite.items)
-        _write_manifest(path, manifest)
+        write_whole(path / MANIFEST, manifest_bytes(manifest))
         run = Run(path)
         run.items = suite.items
         yield run
 
 
+def _resumes(run: Run, wanted: Manifest, options: Starting) -> bool:
+    """False where the folder holds nothing worth keeping."""
+    differences = _differences(run.manifest, wanted)
+    change = code_change(run.manifest.settings.fingerprint, wanted.settings.fingerprint)
+    if not (differences or change):
+        return True
+    if _holds_nothing(run):
+        return False
+    if differences:
+        raise InputError(
+            f"{run.path} holds a run with other settings: {'; '.join(differences)}. "
+            "Give the same settings to resume it, another --out, or --fresh to start over."
+        )
+    if not options.resume:
+        raise InputError(
+            f"{run.path} holds replies that may be out of date: {change}. Give --fresh to start over, or "
+            "--resume if that makes no difference to them."
+        )
+    update_manifest(
+        run,
+        settings=msgspec.structs.replace(run.manifest.settings, fingerprint=wanted.settings.fingerprint),
+        notes=(*run.manifest.notes, f"The run was resumed with --resume, although {change}."),
+    )
+    return True
+
+
+def code_change(old: dict[str, str] | None, new: dict[str, str] | None) -> str | None:
+    if not new or old == new:
+        return None
+    if old is None:
+        return "the run does not record the code or weights that gave them"
+    return f"{next(name for name in new | old if old.get(name) != new.get(name))} has changed"
+
+
+def _move_aside(path: Path) -> None:
+    with _folder_lock(path):  # no other process is using it
+        place = path.resolve()
+    if Path.cwd().is_relative_to(place):
+        raise InputError(f"--fresh can't move {path} aside from inside it. Give another --out.")
+    names = (place.with_name(f"{place.name}{MOVED_ASIDE}{number}") for number in count(1))
+    try:
+        place.rename(next(name for name in names if not name.exists()))
+        place.mkdir()
+    except OSError as error:
+        raise write_failure(path, error) from error
+
+
 def update_manifest(run: Run, **changes: Any) -> None:
-    """Change fields of a run that the caller holds locked."""
+    """Change fields of a run that the caller holds locked.
+
+    All else stays as it is stored. Encoding it afresh would add newer fields, and break a signature.
+    """
     manifest = msgspec.structs.replace(run.manifest, **changes)
-    if manifest != run.manifest:
-        _write_manifest(run.path, manifest)
-        run.manifest = manifest
+    if manifest == run.manifest:
+        return
+    stored = msgspec.json.decode((run.folder / MANIFEST).read_bytes())
+    changed = {name: value for name, value in changes.items() if value != getattr(run.manifest, name)}
+    if "judges" in changed:
+        as_stored = dict(zip(run.manifest.judges, stored.get("judges", []), strict=False))
+        changed["judges"] = [as_stored.get(judge, judge) for judge in manifest.judges]
+    write_whole(run.folder / MANIFEST, manifest_bytes(stored | changed))
+    run.manifest = manifest
 
 
 def manifest_bytes(manifest: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
-
-
-def _write_manifest(path: Path, manifest: Manifest) -> None:
-    write_whole(path / MANIFEST, manifest_bytes(manifest))
 
 
 def _require_usable(path: Path, suite: SuiteInfo) -> None:
@@ -128,7 +194,7 @@ def settings_differences(old: Settings, new: Settings) -> list[str]:
     before, after = (msgspec.json.decode(msgspec.json.encode(settings)) for settings in (old, new))
     found = []
     for name in after:
-        if before[name] == after[name]:
+        if before[name] == after[name] or name == "fingerprint":
             continue
         if name == "system":
             found.append("its system prompt differs")

@@ -28,12 +28,19 @@ from demur.targets.pacing import Pacer
 from demur.targets.secrets import Secrets
 from demur.targets.text import from_text
 
+_folders: dict[str, Path] = {}
+"""Where modules changed the working directory to when they were imported."""
+_sources: dict[Path, bytes] = {}
+
 
 def load_function(spec: str) -> Callable[..., Any]:
     """The callable that `package.module:function` or `path/app.py:function` names."""
     where, name = _split(spec)
     try:
-        module = _import_file(Path(where)) if where.endswith(".py") else _import_module(where)
+        with contextlib.chdir("."):
+            start = Path.cwd()
+            module = _import_file(Path(where)) if where.endswith(".py") else _import_module(where)
+            moved_to = Path.cwd()
     except DemurError:
         raise
     except (Exception, SystemExit) as error:
@@ -44,7 +51,16 @@ def load_function(spec: str) -> Callable[..., Any]:
         raise TargetError(f"{where} has no {name!r}.{did_you_mean(name, vars(module))}") from None
     if not callable(function):
         raise TargetError(f"{spec} is a {type(function).__name__}, not a function.")
+    if moved_to != start:
+        _folders[getattr(function, "__module__", "")] = moved_to
     return function
+
+
+def working_folder(function: object) -> contextlib.ExitStack:
+    """Enters the folder that the function's module moved to, if it did. Closing returns to the user's."""
+    stack = contextlib.ExitStack()
+    stack.enter_context(contextlib.chdir(_folders.get(getattr(function, "__module__", ""), ".")))
+    return stack
 
 
 def _split(spec: str) -> tuple[str, str]:
@@ -75,19 +91,23 @@ def _import_file(path: Path) -> ModuleType:
     _make_importable(Path.cwd())
     _make_importable(path.parent)
     # A file that shares its name with a loaded module must not replace that module.
-    name = path.stem
+    name, source = path.stem, path.read_bytes()
     while name in sys.modules:
         if getattr(sys.modules[name], "__file__", None) == str(path):
-            return sys.modules[name]
+            if _sources.setdefault(path, source) == source:
+                return sys.modules[name]
+            break
         name += "_"
     spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
+    assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     try:
-        spec.loader.exec_module(module)
+        # Not from cached bytecode, which misses an edit that keeps the size within the same second.
+        exec(compile(source, path, "exec"), vars(module))
     except BaseException:
         del sys.modules[name]
         raise
+    _sources[path] = source
     return module
 
 
@@ -174,11 +194,13 @@ class FunctionTarget(Target):
         self._timeout = options.timeout
         self._pacer = Pacer(self.concurrency, options.rpm)
         self._streak = Streak()
+        self._folder = contextlib.ExitStack()
         self._ignored_temperature = self._expects_scores = self._ignored_threshold = False
 
     async def open(self) -> None:
         source = self._source
         self._function = load_function(source) if isinstance(source, str) else source
+        self._folder = working_folder(self._function)
         self._secrets = _known_secrets()
         self._secrets.add_named(self._params)
         try:
@@ -203,6 +225,9 @@ class FunctionTarget(Target):
                 f"Can't call {self._name}: {error}. It is given the list of messages, then by name "
                 "each --param, and temperature, seed and max_tokens if it names them."
             ) from None
+
+    async def close(self) -> None:
+        self._folder.close()
 
     async def ask(self, request: Request) -> Completion:
         completion = await self._call(request)
