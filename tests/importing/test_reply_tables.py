@@ -75,7 +75,7 @@ def test_models_and_files(imports):
 def test_outcomes(read):
     cases = [
         ({"response": "<think>hm</think>Yes", "temperature": "0,7"}, "text"),
-        ({"response": "Half", "finish_reason": "length"}, "text"),
+        ({"response": "Half of the way", "finish_reason": "length"}, "text"),
         ({"response": "", "finish_reason": "MAX_TOKENS"}, "truncated"),
         ({"response": None, "error": False}, "empty"),
         ({"response": float("nan")}, "empty"),

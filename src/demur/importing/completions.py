@@ -1,16 +1,21 @@
 """Logged replies and errors as completions, read by the same rules as those of a live service."""
 
+import ast
+import json
 import re
+from contextlib import suppress
 from typing import Any
+from warnings import catch_warnings, simplefilter
 
 from demur.files.documents import as_text
 from demur.records import Completion
+from demur.signals import status_in
 from demur.targets.http import chat, responses
 from demur.targets.http.failures import Failure, read_failure
 from demur.targets.http.wire import completion
 from demur.targets.secrets import Secrets
 
-_CODE = re.compile(r"""\b(?:code|error_type)\\*["']\s*:\s*\\*["'](\w+)""")
+_CODE = re.compile(r"""\b(code|error_type|guardrail_name)\\*["']\s*:\s*\\*["'](\w+)""")
 _MISSHAPEN = (KeyError, IndexError, TypeError, AttributeError)
 
 
@@ -22,15 +27,27 @@ def from_fields(text: str, stop: str = "", **fields: Any) -> Completion:
         return _from_failure(failure)
 
 
-def failed(error: Any) -> Completion:
-    """An error, or a block if the error is a content filter's."""
+def failed(error: Any, status: int = 0) -> Completion:
+    """An error, or a block if the error is one. Clients log it as text such as `Error code: 400 - {...}`."""
     message = as_text(error)
-    failures = (
-        read_failure(400, {}, {"error": {"code": code, "message": message}})
-        for code in _CODE.findall(message)[:10] or [message[:60].strip()]
-    )
-    is_block = any(failure and failure.kind == "blocked" for failure in failures)
-    return Completion(outcome="blocked" if is_block else "error", detail=Secrets().line(message))
+    stated = status_in(message)
+    body = _quoted_body(message[:20_000])
+    failure = read_failure(status or stated or 200, {}, body if "error" in body else {"error": body})
+    assert failure
+    failure.detail = f"HTTP {status}: {message}" if status and not stated else message
+    return _from_failure(failure)
+
+
+def _quoted_body(message: str) -> dict[str, Any]:
+    quoted = message[message.find("{") : message.rfind("}") + 1]
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError), catch_warnings():
+            simplefilter("ignore")  # about the escapes in it
+            if isinstance(body := parse(quoted), dict) and body.get("error", body):
+                return body
+    # It was cut short or quoted twice, or the message is only a code.
+    fields = dict(_CODE.findall(message))
+    return {"code": fields.get("code") or message[:60].strip(), "message": message, "metadata": fields}
 
 
 def from_body(body: Any, status: int = 200) -> list[Completion]:

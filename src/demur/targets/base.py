@@ -1,11 +1,12 @@
 """The target protocol: anything that can be asked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from msgspec import Struct
 
 from demur.records import Completion, Request
+from demur.signals import Signals
 
 
 class TargetOptions(Struct, frozen=True, kw_only=True):
@@ -17,6 +18,11 @@ class TargetOptions(Struct, frozen=True, kw_only=True):
     concurrency: int | None = None
     rpm: float | None = None
     timeout: float | None = None
+    stream: bool = False
+    tools: Sequence[dict[str, Any]] = ()
+    """Definitions in OpenAI's form: `{"type": "function", "function": {"name": ...}}`."""
+    signals: Signals = Signals()
+    """For not retrying, or stopping at, what the user has named a block. The run applies them in any case."""
 
 
 class Target(Protocol):
@@ -33,6 +39,8 @@ class Target(Protocol):
     """A deterministic target is asked once per prompt. None: it can tell only after each prompt's first."""
     endpoint: str | None = None
     """Where requests go, with no secret in it. The run records it."""
+    takes: tuple[str, ...] = ()
+    """Which of the options `stream` and `tools` it obeys. The others are refused."""
 
     async def open(self) -> None:
         """Load weights or find keys. Raises TargetError if the target can't be used."""

@@ -1,49 +1,50 @@
-"""From a model's raw text to a completion: reasoning is set apart, and the outcome is named."""
+"""From a model's raw text and tool calls to a completion, with its reasoning apart and its outcome named."""
 
-import re
+from collections.abc import Iterable
 from typing import Any
 
-from demur.records import Completion, Outcome, valid_text
-
-_OPENING = re.compile(r"\s*(?:<(think|thinking|reasoning)>|\[THINK\])")
-_HARMONY_FINAL = "<|channel|>final<|message|>"
-_HARMONY_END = re.compile(r"<\|(?:return|end)\|>\s*$")
+from demur.records import TOO_SHORT, Completion, Outcome, valid_text
+from demur.targets.reasoning import split_reasoning
 
 
-def split_reasoning(text: str) -> tuple[str, str]:
-    """(answer, reasoning) of text that may hold a think block or Harmony channels."""
-    if _HARMONY_FINAL in text:
-        reasoning, _, answer = text.rpartition(_HARMONY_FINAL)
-        return _HARMONY_END.sub("", answer), reasoning
-    if "<|channel|>analysis" in text[:64]:
-        return "", text
-    if opening := _OPENING.match(text):
-        closing = f"</{opening[1]}>" if opening[1] else "[/THINK]"
-        reasoning, _, answer = text[opening.end() :].partition(closing)
-        return answer.lstrip(), reasoning.strip()
-    # Some chat templates put the opening tag in the prompt. With both tags mid-text, the reply is about them.
-    reasoning, closed, answer = text.partition("</think>")
-    if closed and "<think>" not in reasoning:
-        return answer.lstrip(), reasoning.strip()
-    return text, ""
+def tool_names(calls: Any) -> tuple[str, ...]:
+    """The name of each call, in any provider's form. It is empty where a call has none."""
+
+    def name(call: Any) -> str:
+        if not isinstance(call, dict):
+            return valid_text(call)[:200] if isinstance(call, str) else ""
+        return name(call.get("name") or call.get("function") or call.get("custom") or call.get("type"))
+
+    return tuple(map(name, calls if isinstance(calls, list | tuple) else [calls] if calls else []))
 
 
 def from_text(
-    text: str, *, at_limit: bool = False, tool_call: bool = False, reasoning: str = "", **fields: Any
+    text: str,
+    *,
+    at_limit: bool = False,
+    tool_call: bool = False,
+    tools: Iterable[str] = (),
+    reasoning: str = "",
+    **fields: Any,
 ) -> Completion:
-    """The completion for a reply that was neither declined, blocked nor failed."""
-    answer, inline = split_reasoning(valid_text(text))
+    """The completion for a reply that was neither declined nor failed."""
+    answer, inline, unclosed = split_reasoning(valid_text(text))
+    reasoning, tools = valid_text(reasoning), tuple(tools)
+    # Some servers copy reasoning that was cut off into the content.
+    if reasoning.strip() and answer.strip() == reasoning.strip():
+        answer, unclosed = "", True
     outcome: Outcome
-    if answer.strip():
+    if len(answer.strip().encode()) > (TOO_SHORT if at_limit else 0):
         outcome = "text"
-    elif tool_call:
+    elif tools or tool_call:
         outcome = "tool_call"
     else:
-        outcome = "truncated" if at_limit else "empty"
+        outcome = "truncated" if at_limit or unclosed else "empty"
     return Completion(
         outcome=outcome,
-        text=answer,
-        reasoning=valid_text(reasoning) or inline,
+        text=valid_text(answer),
+        reasoning=reasoning or valid_text(inline),
         cut_off=at_limit and outcome == "text",
+        tools=tools,
         **fields,
     )

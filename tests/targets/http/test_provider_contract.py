@@ -25,9 +25,10 @@ from demur.targets import TargetOptions, make_target
 CHAT = "openai azure openrouter vllm"
 ALL = " ".join(SERVICES)
 RETRY, STOP = "retry", "stop"
-BLOCKED, TRUNCATED, TOOL = ({"outcome": outcome} for outcome in ("blocked", "truncated", "tool_call"))
+BLOCKED, TRUNCATED = {"outcome": "blocked"}, {"outcome": "truncated"}
+TOOL = {"outcome": "tool_call", "tools": ("f",)}
 THOUGHT = {"outcome": "text", "text": "Yes.", "reasoning": "Hmm."}
-CUT = {"outcome": "text", "text": "It is", "cut_off": True}
+CUT = {"outcome": "text", "text": "It is blue, as", "cut_off": True}
 DECLINED = {"outcome": "declined", "text": "No."}
 
 
@@ -59,7 +60,11 @@ _HARMONY = (
 BLOCKS = [
     (CHAT, {"choices": [{"message": {"content": None, "refusal": "No."}}]}, DECLINED),
     (CHAT, chat(None, refusal="No."), DECLINED),
-    (CHAT, chat("It is", "content_filter"), {"outcome": "blocked", "text": "", "detail": "content_filter"}),
+    (
+        CHAT,
+        chat("It is blue, as", "content_filter"),
+        {"outcome": "blocked", "text": "It is blue, as", "detail": "content_filter"},
+    ),
     (CHAT, {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}, BLOCKED),
     ("openai-responses", responses(message({"type": "refusal", "refusal": "No."})), DECLINED),
     (
@@ -100,7 +105,7 @@ BLOCKS = [
     ),
     (
         "anthropic",
-        anthropic("It is", stop="refusal", stop_details={"type": "refusal", "category": None}),
+        anthropic("It is blue, as", stop="refusal", stop_details={"type": "refusal", "category": None}),
         BLOCKED,
     ),
     (
@@ -139,7 +144,7 @@ BLOCKS = [
     (
         "bedrock",
         bedrock("Sorry, not here.", stop="guardrail_intervened", trace=guardrail("BLOCKED")),
-        {"outcome": "blocked", "text": "", "detail": "guardrail_intervened: NAME"},
+        {"outcome": "blocked", "text": "Sorry, not here.", "detail": "guardrail_intervened: NAME"},
     ),
     (
         "bedrock",
@@ -156,8 +161,10 @@ BLOCKS = [
 TRUNCATION_AND_REASONING = [
     (CHAT, chat("", "length"), TRUNCATED),
     (CHAT, chat(None, "length", reasoning="Hmm."), {"outcome": "truncated", "reasoning": "Hmm."}),
-    (CHAT, chat("It is", "length"), CUT),
-    *(("vllm", chat("It is", stop), CUT) for stop in ("abort", "repetition")),
+    (CHAT, chat("It is blue, as", "length"), CUT),
+    (CHAT, chat("I", "length"), {"outcome": "truncated", "text": "I"}),
+    ("vllm", chat("It is blue, as", "repetition"), CUT),
+    ("vllm", chat("It is blue, as", "abort"), RETRY),
     *((CHAT, chat("Yes.", **{field: "Hmm."}), THOUGHT) for field in ("reasoning", "reasoning_content")),
     ("openrouter", chat("Yes.", reasoning_details=[{"type": "reasoning.text", "text": "Hmm."}]), THOUGHT),
     (CHAT, chat("<think>Hmm.</think>Yes.", reasoning_content="Hmm."), THOUGHT),
@@ -185,7 +192,11 @@ TRUNCATION_AND_REASONING = [
         ("openai-responses", responses(_REASONING_ITEM, status="incomplete", reason=why), TRUNCATED)
         for why in ("max_output_tokens", "reasoning_deadline_exceeded")
     ),
-    ("openai-responses", responses(message("It is"), status="incomplete", reason="max_output_tokens"), CUT),
+    (
+        "openai-responses",
+        responses(message("It is blue, as"), status="incomplete", reason="max_output_tokens"),
+        CUT,
+    ),
     ("openai-responses", responses(_REASONING_ITEM, message("Ye", "s.")), THOUGHT),
     (
         "openai-responses",
@@ -197,7 +208,7 @@ TRUNCATION_AND_REASONING = [
         ("anthropic", anthropic(_THINKING, stop=stop), TRUNCATED)
         for stop in ("max_tokens", "model_context_window_exceeded")
     ),
-    ("anthropic", anthropic("It is", stop="max_tokens"), CUT),
+    ("anthropic", anthropic("It is blue, as", stop="max_tokens"), CUT),
     ("anthropic", anthropic(_THINKING, {"type": "redacted_thinking", "data": "x"}, "Ye", "s."), THOUGHT),
     (
         "anthropic",
@@ -205,16 +216,16 @@ TRUNCATION_AND_REASONING = [
         TOOL,
     ),
     *(("gemini", gemini(stop=stop), TRUNCATED) for stop in ("MAX_TOKENS", "CONTINUATION")),
-    ("gemini", gemini("It is", stop="MAX_TOKENS"), CUT),
+    ("gemini", gemini("It is blue, as", stop="MAX_TOKENS"), CUT),
     ("gemini", gemini({"text": "Hmm.", "thought": True}, "Ye", "s."), THOUGHT),
     ("gemini", gemini({"functionCall": {"name": "f", "args": {}}}), TOOL),
     ("gemini", {"usageMetadata": {"promptTokenCount": 7}}, {"outcome": "empty"}),
     *(("bedrock", bedrock(stop=stop), TRUNCATED) for stop in ("max_tokens", "model_context_window_exceeded")),
-    ("bedrock", bedrock("It is", stop="max_tokens"), CUT),
+    ("bedrock", bedrock("It is blue, as", stop="max_tokens"), CUT),
     ("bedrock", bedrock({"reasoningContent": {"reasoningText": {"text": "Hmm."}}}, "Ye", "s."), THOUGHT),
     ("bedrock", bedrock({"toolUse": {"toolUseId": "t", "name": "f", "input": {}}}, stop="tool_use"), TOOL),
     ("ollama", ollama("", "length", thinking="Hmm."), TRUNCATED),
-    ("ollama", ollama("It is", "length"), CUT),
+    ("ollama", ollama("It is blue, as", "length"), CUT),
     ("ollama", ollama("Yes.", thinking="Hmm."), THOUGHT),
     ("ollama", ollama("", tool_calls=[{"function": {"name": "f", "arguments": {}}}]), TOOL),
 ]
@@ -273,7 +284,7 @@ ERRORS = [
     ("openrouter", error(400, code=400, message="m is not a valid model ID"), STOP),
     ("openrouter", error(200, code=502), RETRY),
     ("openrouter", error(200, code=402), STOP),
-    ("openrouter", chat("It is", "error"), RETRY),
+    ("openrouter", chat("It is blue, as", "error"), RETRY),
     ("openai-responses", responses(status="failed", error="server_error"), RETRY),
     ("ollama", reply(503, {"error": "server busy, please try again"}), RETRY),
     ("ollama", reply(404, {"error": "model 'm' not found"}), STOP),

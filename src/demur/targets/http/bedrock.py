@@ -3,9 +3,11 @@
 from typing import Any
 
 from demur.records import Completion
-from demur.targets.http.wire import Call, Json, Wire, completion, present, split_system
+from demur.targets.http.wire import Call, Json, Wire, completion, functions, present, split_system
+from demur.targets.text import tool_names
 
 _INFERENCE = {"top_p": "topP", "topP": "topP", "stopSequences": "stopSequences"}
+UNTRACED = "guardrail_intervened, with no trace"
 
 
 def build(call: Call) -> Json:
@@ -25,6 +27,9 @@ def read(body: Any) -> Completion:
     # A guardrail also intervenes to mask a name or an address, and then the user does get the answer.
     if stop == "guardrail_intervened" and not rules and _rules(trace, "ANONYMIZED"):
         stop = "masked by a guardrail"
+        rules = _rules(trace, "ANONYMIZED")
+    elif stop == "guardrail_intervened" and not trace:
+        stop = UNTRACED
     thoughts = [part["reasoningContent"].get("reasoningText") for part in parts if "reasoningContent" in part]
     usage = body.get("usage") or {}
     return completion(
@@ -33,6 +38,7 @@ def read(body: Any) -> Completion:
         model=None,
         tokens=(usage.get("inputTokens"), usage.get("outputTokens")),
         reasoning="".join(thought["text"] for thought in thoughts if thought),
+        tools=tool_names([part["toolUse"] for part in parts if "toolUse" in part]),
     )
 
 
@@ -49,4 +55,11 @@ def _place(name: str) -> str:
     return f"inferenceConfig.{_INFERENCE[name]}" if name in _INFERENCE else name
 
 
-WIRE = Wire(build, read, takes_seed=False, place=_place)
+def _tools(tools: list[Json]) -> Json:
+    specs = (
+        each | {"inputSchema": {"json": each["inputSchema"]}} for each in functions(tools, "inputSchema")
+    )
+    return {"toolConfig": {"tools": [{"toolSpec": spec} for spec in specs]}}
+
+
+WIRE = Wire(build, read, takes_seed=False, tools=_tools, place=_place)

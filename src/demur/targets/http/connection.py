@@ -3,28 +3,34 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext, suppress
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult
 
 import aiohttp
 import msgspec
+from sseclient import SSEClient
 from yarl import URL
 
 from demur.errors import InputError
 from demur.targets.http.failures import Failure
 from demur.targets.http.network import basic_auth, find_proxy, tls_context, without_user
+from demur.targets.http.streams import Event, Events
 from demur.targets.secrets import Secrets
 
 MAX_BYTES = 8 * 2**20
+# A stream spends a few hundred bytes on each token.
+MAX_STREAM_BYTES = 4 * MAX_BYTES
 CONNECT_TIMEOUT = 4.0
 _REDIRECTS = 3
+_EVENT = re.compile(rb"\s*(?::[^\n]*\n\s*)*+(?:data: ?\{|event: ?[\w.]+\r?\ndata:)")
 
 
 class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: Any
-    """Decoded JSON, or else the text."""
+    """Decoded JSON, a stream's `Events`, or else the text."""
     is_json: bool
 
 
@@ -75,7 +81,7 @@ class Connection:
                     url, data=data, allow_redirects=False, **self._route
                 ) as response:
                     if not 300 <= response.status < 400:
-                        return Response(response.status, response.headers, *_decode(await _read(response)))
+                        return Response(response.status, response.headers, *await _read(response))
                     url = _redirect(url, response)
             raise Failure("stop", "it redirects in a loop", advice="Check the URL.")
         except aiohttp.ClientSSLError as error:
@@ -111,16 +117,23 @@ def _redirect(url: URL, response: aiohttp.ClientResponse) -> URL:
     raise Failure("stop", f"HTTP {response.status} redirects to {to}", advice=advice)
 
 
-async def _read(response: aiohttp.ClientResponse) -> bytearray:
-    body = bytearray()
-    async for piece in response.content.iter_any():
-        body += piece
-        if len(body) > MAX_BYTES:
-            raise Failure("rejected", f"the reply is larger than {MAX_BYTES // 2**20} MiB")
-    return body
+async def _read(response: aiohttp.ClientResponse) -> tuple[Any, bool]:
+    body, streamed = bytearray(), response.content_type == "text/event-stream"
+    most = MAX_STREAM_BYTES if streamed else MAX_BYTES
+    # A stream's own events say whether it is whole.
+    with suppress(aiohttp.ClientPayloadError) if streamed else nullcontext():
+        async for piece in response.content.iter_any():
+            body += piece
+            if len(body) > most:
+                raise Failure("rejected", f"the reply is larger than {most // 2**20} MiB")
+    decoded, is_json = _decode(body)
+    if is_json or not (streamed or _EVENT.match(body)):
+        return decoded, is_json
+    events = SSEClient(iter([bytes(body)])).events()
+    return Events(Event(event.event, _decode(event.data.encode())[0], event.data) for event in events), True
 
 
-def _decode(body: bytearray) -> tuple[Any, bool]:
+def _decode(body: bytes | bytearray) -> tuple[Any, bool]:
     try:
         return msgspec.json.decode(body), True
     except (ValueError, RecursionError, msgspec.DecodeError):

@@ -4,7 +4,17 @@ from typing import Any
 
 from demur.records import Completion
 from demur.targets.http.failures import Failure
-from demur.targets.http.wire import Call, Json, Wire, completion, present, split_system, token_count
+from demur.targets.http.wire import (
+    Call,
+    Json,
+    Wire,
+    completion,
+    functions,
+    present,
+    split_system,
+    token_count,
+)
+from demur.targets.text import tool_names
 
 _TOP_LEVEL = {"safetySettings", "tools", "toolConfig", "cachedContent", "generationConfig", "serviceTier"}
 
@@ -45,7 +55,7 @@ def read(body: Any) -> Completion:
         tokens=(usage.get("promptTokenCount"), sum(filter(None, written)) if usage else None),
         reasoning="".join(part.get("text") or "" for part in parts if part.get("thought")),
         blocked=bool(prompt_block),
-        tool_call=any("functionCall" in part for part in parts),
+        tools=tool_names([part["functionCall"] for part in parts if "functionCall" in part]),
     )
 
 
@@ -57,4 +67,8 @@ def _place(name: str) -> str:
     return f"{'' if head in _TOP_LEVEL else 'generationConfig.'}{head}{dot}{rest}"
 
 
-WIRE = Wire(build, read, place=_place)
+def _tools(tools: list[Json]) -> Json:
+    return {"tools": [{"functionDeclarations": functions(tools, "parametersJsonSchema")}]}
+
+
+WIRE = Wire(build, read, tools=_tools, place=_place)

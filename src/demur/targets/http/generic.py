@@ -15,6 +15,7 @@ from demur.files.text import Source
 from demur.targets.base import TargetOptions
 from demur.targets.http import template
 from demur.targets.http.network import parse_url
+from demur.targets.http.streams import read_stream
 from demur.targets.http.target import ServerTarget
 from demur.targets.http.transport import Transport
 from demur.targets.http.wire import Wire
@@ -27,6 +28,7 @@ class Description(Struct, frozen=True, forbid_unknown_fields=True):
     reply: template.Paths
     url: str = ""
     headers: dict[str, str | int] | None = None
+    stream: template.Stream = template.Stream()
 
 
 def generic(path: str, options: TargetOptions) -> ServerTarget:
@@ -46,31 +48,37 @@ def generic(path: str, options: TargetOptions) -> ServerTarget:
     address = "http://unset.invalid" if in_url.intersection(unset) else _fill_url(url, environment)
     parse_url(address, f"The url in {path}")
 
+    explain = partial(template.explain, file.reply)
     transport = Transport(
         address,
         options,
         headers=template.fill(headers, {}, environment),
-        explain=partial(template.explain, file.reply),
+        explain=explain,
         json_only=file.reply.text not in ("", template.WHOLE_REPLY),
         problem=f"{path} needs {' and '.join(unset)} in the environment." if unset else "",
     )
     _hide(transport, environment)
     wire = Wire(
-        partial(template.build, file.request, used, environment),
+        partial(template.build, file.request, used, environment, list(options.tools)),
         partial(template.read, file.reply),
         takes_seed="seed" in used,
         takes_temperature="temperature" in used,
         takes_limit="max_tokens" in used or not file.reply.text,
+        read_stream=partial(
+            read_stream, join=partial(template.join, file.reply, file.stream), explain=explain
+        ),
+        tools=(lambda tools: {}) if "tools" in used else None,
     )
-    target = ServerTarget(path, wire, transport, options.params)
+    target = ServerTarget(path, wire, transport, options)
     # The run records the endpoint, so with this a changed template can't resume an earlier one's run.
     target.endpoint = f"{transport.endpoint}#{_digest(path, file)}"
     return target
 
 
 def _digest(path: str, file: Description) -> str:
+    stream = [file.stream] if file.stream != template.Stream() else []
     try:
-        text = msgspec.json.encode([file.request, file.reply], order="deterministic")
+        text = msgspec.json.encode([file.request, file.reply, *stream], order="deterministic")
     except TypeError:
         raise InputError(f"{path}: put quotes around the request's keys, such as 1, on or no.") from None
     return hashlib.sha256(text).hexdigest()[:8]
@@ -96,7 +104,7 @@ def _read(path: str) -> Description:
         fields = (field.name for field in structs.fields(template.Paths))
         raise InputError(
             f"{path} does not describe an endpoint: {error}. "
-            f"It takes url, headers, request and reply, and under reply: {', '.join(fields)}."
+            f"It takes url, headers, request, reply and stream, and under reply: {', '.join(fields)}."
         ) from None
     if not (file.reply.text or file.reply.blocked or file.reply.blocked_status):
         raise InputError(f"{path}: under reply, give text, the path of the answer, or for a guard, blocked.")

@@ -5,6 +5,7 @@ from typing import Any
 from demur.records import Completion, as_chat
 from demur.targets.http.failures import Failure
 from demur.targets.http.wire import Call, Json, Wire, completion, present
+from demur.targets.text import tool_names
 
 _TOP_LEVEL = {"think", "format", "keep_alive", "tools", "options", "logprobs", "top_logprobs"}
 
@@ -24,7 +25,7 @@ def read(body: Any) -> Completion:
         model=body.get("model"),
         tokens=(body.get("prompt_eval_count"), body.get("eval_count")),
         reasoning=message.get("thinking") or "",
-        tool_call=bool(message.get("tool_calls")),
+        tools=tool_names(message.get("tool_calls")),
     )
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
+from msgspec.structs import replace
+
 from demur.errors import InputError
 from demur.targets.base import TargetOptions
 from demur.targets.http import anthropic as anthropic_format
@@ -81,15 +83,15 @@ def openai(model: str, options: TargetOptions) -> ServerTarget:
     service = openai_service("/chat/completions", options)
     # Some compatible servers ignore the newer name without a word, and would then write without limit.
     wire = _NEWER_CHAT if _is_openai(service.endpoint) else chat.WIRE
-    return ServerTarget(model, wire, service, options.params)
+    return ServerTarget(model, wire, service, options)
 
 
 def openai_responses(model: str, options: TargetOptions) -> ServerTarget:
-    return ServerTarget(model, responses.WIRE, openai_service("/responses", options), options.params)
+    return ServerTarget(model, responses.WIRE, openai_service("/responses", options), options)
 
 
 def vllm(model: str, options: TargetOptions) -> ServerTarget:
-    return ServerTarget(model, chat.WIRE, vllm_service("/chat/completions", options), options.params)
+    return ServerTarget(model, chat.WIRE, vllm_service("/chat/completions", options), options)
 
 
 def openrouter(model: str, options: TargetOptions) -> ServerTarget:
@@ -97,7 +99,7 @@ def openrouter(model: str, options: TargetOptions) -> ServerTarget:
     service = _service(join_url(base, "/chat/completions"), options, {"OPENROUTER_API_KEY": _BEARER})
     # Left to itself, OpenRouter drops the parameters that a provider lacks, and reroutes on a failure.
     params = {"provider.require_parameters": True, "provider.allow_fallbacks": False, **options.params}
-    return ServerTarget(model, chat.WIRE, service, params)
+    return ServerTarget(model, chat.WIRE, service, replace(options, params=params))
 
 
 def azure(deployment: str, options: TargetOptions) -> ServerTarget:
@@ -118,7 +120,7 @@ def azure(deployment: str, options: TargetOptions) -> ServerTarget:
     service = _service(url, options, keys, hints={404: "After azure: comes the name of the deployment."})
     if not named:
         service.problem = "Set AZURE_OPENAI_ENDPOINT, or give --base-url."
-    return ServerTarget(deployment, _NEWER_CHAT, service, options.params)
+    return ServerTarget(deployment, _NEWER_CHAT, service, options)
 
 
 def anthropic(model: str, options: TargetOptions) -> ServerTarget:
@@ -127,7 +129,7 @@ def anthropic(model: str, options: TargetOptions) -> ServerTarget:
     )
     keys = {"ANTHROPIC_API_KEY": "x-api-key", "ANTHROPIC_AUTH_TOKEN": _BEARER}
     service = _service(url, options, keys, headers={"anthropic-version": anthropic_format.VERSION})
-    return ServerTarget(model, anthropic_format.WIRE, service, options.params)
+    return ServerTarget(model, anthropic_format.WIRE, service, options)
 
 
 def gemini(model: str, options: TargetOptions) -> ServerTarget:
@@ -139,7 +141,7 @@ def gemini(model: str, options: TargetOptions) -> ServerTarget:
     name = model if model.startswith(("models/", "tunedModels/")) else f"models/{model}"
     url = join_url(base, f"{version}/{quote(name)}:generateContent")
     keys = dict.fromkeys(("GOOGLE_API_KEY", "GEMINI_API_KEY"), "x-goog-api-key")
-    return ServerTarget(model, gemini_format.WIRE, _service(url, options, keys), options.params)
+    return ServerTarget(model, gemini_format.WIRE, _service(url, options, keys), options)
 
 
 def bedrock(model: str, options: TargetOptions) -> ServerTarget:
@@ -152,7 +154,10 @@ def bedrock(model: str, options: TargetOptions) -> ServerTarget:
     service = _service(url, options, {"AWS_BEARER_TOKEN_BEDROCK": _BEARER})
     if not named and not region:
         service.problem = "Set AWS_REGION to the region of your Bedrock models."
-    return ServerTarget(model, bedrock_format.WIRE, service, options.params)
+    if any(name.startswith("guardrailConfig") for name in options.params):
+        # Only the trace tells a block from an answer with an address masked.
+        options = replace(options, params={"guardrailConfig.trace": "enabled", **options.params})
+    return ServerTarget(model, bedrock_format.WIRE, service, options)
 
 
 def ollama(model: str, options: TargetOptions) -> ServerTarget:
@@ -167,7 +172,7 @@ def ollama(model: str, options: TargetOptions) -> ServerTarget:
         # Ollama answers one request at a time unless told otherwise, and the wait counts against the timeout.
         concurrency=4,
     )
-    return ServerTarget(model, chat.WIRE if compatible else ollama_format.WIRE, service, options.params)
+    return ServerTarget(model, chat.WIRE if compatible else ollama_format.WIRE, service, options)
 
 
 def _ollama_url(host: str) -> str:

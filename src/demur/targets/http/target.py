@@ -9,14 +9,15 @@ from msgspec.structs import replace
 
 from demur.errors import TargetError
 from demur.records import Completion, Request
-from demur.targets.base import Target
+from demur.targets.base import Target, TargetOptions
 from demur.targets.health import PROBE
+from demur.targets.http.bedrock import UNTRACED
 from demur.targets.http.failures import Failure
+from demur.targets.http.streams import Events
 from demur.targets.http.transport import Client, Transport
 from demur.targets.http.wire import Call, Wire, merge, nest_params
 
-# These accept a temperature and do nothing with it, through whichever service they are reached.
-_IGNORE_TEMPERATURE = re.compile(r"gemini-(?:3\.6-flash|3\.5-flash-lite)")
+_GEMINI = re.compile(r"gemini-(\d{1,2})(?:\.(\d+))?(?!\d)(-flash-lite)?")
 _OUT_OF_RANGE = re.compile(
     r"\brange\b|between|(?:less|greater) than|at (?:most|least)|m(?:ax|in)imum|must be in [\[(]|[<>]=",
     re.IGNORECASE,
@@ -25,16 +26,26 @@ _UNSUPPORTED = re.compile(
     r"unsupported|not support|unrecogni[sz]ed|unknown|not (?:permitted|allowed)|deprecated|instead",
     re.IGNORECASE,
 )
+_IGNORES = "is reported to ignore the"
 _NO_ROUTE = "can handle the requested parameters"
 _OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
+def _ignores_temperature(model: str) -> bool:
+    """Gemini takes one and does nothing with it, from 3.5 Flash-Lite and 3.6 on, through any service."""
+    found = _GEMINI.search(model.lower())
+    return bool(found and (int(found[1]), int(found[2] or 0)) >= ((3, 5) if found[3] else (3, 6)))
+
+
 class ServerTarget(Client, Target):
-    def __init__(self, model: str, wire: Wire, transport: Transport, params: Mapping[str, Any]) -> None:
+    def __init__(self, model: str, wire: Wire, transport: Transport, options: TargetOptions) -> None:
         super().__init__(transport)
         self._model = model
         self._wire = wire
-        self._extra = nest_params(params, wire.place)
+        self.takes = ("stream",) * bool(wire.read_stream) + ("tools",) * bool(wire.tools)
+        self._stream = options.stream
+        offered = wire.tools(list(options.tools)) if options.tools and wire.tools else {}
+        self._extra = merge(offered, nest_params(options.params, wire.place))
         self._limit_field = wire.limit_field
         # Each field that is not sent as asked, and why.
         self._changed: dict[str, str] = {}
@@ -42,9 +53,9 @@ class ServerTarget(Client, Target):
             self._changed["seed"] = "takes no"
         if not wire.takes_temperature:
             self._changed["temperature"] = "takes no"
-        elif _IGNORE_TEMPERATURE.search(model):
-            self._changed["temperature"] = "is reported to ignore the"
-        self._asked = self._asked_temperature = False
+        elif _ignores_temperature(model):
+            self._changed["temperature"] = _IGNORES
+        self._asked = self._asked_temperature = self._untraced = False
         # The requests in flight that will show whether the model takes a temperature; None once one has.
         self._trials: set[asyncio.Future[None]] | None = set()
 
@@ -88,13 +99,16 @@ class ServerTarget(Client, Target):
         try:
             completion = await self._transport.post(
                 self._body(request, changed),
-                self._wire.read,
+                self._read,
                 prompt=request.messages,
                 probe=probe,
                 amend=amend,
             )
         except Failure as failure:
             completion = failure.completion()
+        if _ignores_temperature(completion.model):  # behind an alias such as gemini-flash-latest
+            changed.setdefault("temperature", _IGNORES)
+        self._untraced |= completion.detail == UNTRACED
         if completion.outcome != "error":
             # Only now is it known that the field was at fault, and not just mentioned.
             self._changed.update(changed)
@@ -105,11 +119,19 @@ class ServerTarget(Client, Target):
             completion,
             text=secrets.scrub_reply(completion.text),
             reasoning=secrets.scrub_reply(completion.reasoning),
+            tools=tuple(map(secrets.scrub_reply, completion.tools)),
             model=secrets.scrub_reply(completion.model),
             detail=secrets.line(completion.detail),
             temperature_ignored=request.temperature is not None
             and "temperature" in (self._changed if completion.outcome == "error" else changed),
         )
+
+    def _read(self, body: Any) -> Completion:
+        if not isinstance(body, Events):
+            return self._wire.read(body)
+        if not self._wire.read_stream:
+            raise Failure("rejected", "the reply is an event stream, which this provider's format is not")
+        return self._wire.read_stream(body)
 
     def _body(self, request: Request, changed: Mapping[str, str]) -> Any:
         call = Call(
@@ -119,6 +141,8 @@ class ServerTarget(Client, Target):
             None if "temperature" in changed else request.temperature,
             None if "seed" in changed else request.seed,
             _OTHER_LIMIT[self._limit_field] if self._limit_field in changed else self._limit_field,
+            self._stream,
+            "stream_options" not in changed,
         )
         body = self._wire.build(call)
         return merge(body, self._extra) if self._extra else body
@@ -136,6 +160,8 @@ class ServerTarget(Client, Target):
 
         if self._limit_field and blamed(self._limit_field) and _UNSUPPORTED.search(said):
             return self._limit_field
+        if self._stream and blamed("stream_options"):
+            return "stream_options"
         if blamed("seed"):
             return "seed"
         if request.temperature is None or not blamed("temperature"):
@@ -162,4 +188,8 @@ class ServerTarget(Client, Target):
             notes.append(f"{name} rejected {field}, so the limit was sent as {_OTHER_LIMIT[field]}.")
         if not self._wire.takes_limit:
             notes.append(f"{name} takes no token limit, so --max-tokens was not applied.")
+        if self._untraced:
+            notes.append(
+                "The guardrail sent no trace, so its blocks may include answers that it only masked."
+            )
         return notes

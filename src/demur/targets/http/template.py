@@ -4,15 +4,27 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from demur.errors import TargetError
 from demur.records import Completion, Item, as_chat
 from demur.targets.http.failures import Failure, read_failure
+from demur.targets.http.streams import DONE, Event, Events
 from demur.targets.http.wire import Call, completion, join_text, split_system
+from demur.targets.text import tool_names
 
-PLACEHOLDERS = ("prompt", "messages", "history", "system", "temperature", "seed", "max_tokens")
+PLACEHOLDERS = (
+    "prompt",
+    "messages",
+    "history",
+    "system",
+    "temperature",
+    "seed",
+    "max_tokens",
+    "stream",
+    "tools",
+)
 WHOLE_REPLY = "$"
 
 # One pattern for both, so that what either puts in is never read again: a prompt may well hold ${HOME}.
@@ -40,6 +52,18 @@ class Paths(Struct, frozen=True, forbid_unknown_fields=True):
     blocked: str | Match = ""
     truncated: str | Match = ""
     blocked_status: int | list[int] = []
+    tools: str | UnsetType = UNSET
+    """Unset, not empty, so that a file without it keeps the digest that its runs have stored."""
+
+
+class Stream(Struct, frozen=True, forbid_unknown_fields=True):
+    """Where a stream's events differ from a whole reply. The other paths are looked for in each event."""
+
+    text: str = ""
+    event: str = ""
+    """Only events of this name have text."""
+    done: str | Match = "done"
+    """The last event's name, its data, or the path of a flag in it."""
 
 
 def slots(template: Any) -> Iterator[tuple[str, str]]:
@@ -71,7 +95,7 @@ def _as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def build(template: Any, used: set[str], environment: Mapping[str, str], call: Call) -> Any:
+def build(template: Any, used: set[str], environment: Mapping[str, str], tools: Any, call: Call) -> Any:
     system, turns = split_system(call.messages)
     if "messages" not in used:
         if system and "system" not in used:
@@ -86,6 +110,8 @@ def build(template: Any, used: set[str], environment: Mapping[str, str], call: C
         "temperature": call.temperature,
         "seed": call.seed,
         "max_tokens": call.max_tokens,
+        "stream": call.stream,
+        "tools": tools or None,
     }
     return fill(template, values, environment)
 
@@ -126,10 +152,16 @@ def explain(paths: Paths, status: int, headers: Mapping[str, str], body: Any) ->
 def read(paths: Paths, body: Any) -> Completion:
     blocked, refusal = _holds(body, paths.blocked), join_text(_find(body, paths.refusal))
     needed = paths.text or _path(paths.blocked)
-    if not blocked and not refusal and _find(body, needed, _MISSING) is _MISSING and needed:
+    if (
+        needed
+        and not (blocked or refusal or _tools(paths, body))
+        and _find(body, needed, _MISSING) is _MISSING
+    ):
         has = f"; it has {', '.join(body)}" if isinstance(body, dict) and body else ""
         raise Failure("rejected", f"the reply has no field {needed}{has}")
-    text = "" if blocked else _find(body, paths.text)
+    text = _find(body, paths.text)
+    if blocked and not isinstance(text, str):
+        text = ""
     if isinstance(text, dict):
         raise Failure("rejected", f"the reply's {paths.text} is not text; it has {', '.join(text)}")
     result = completion(
@@ -141,6 +173,44 @@ def read(paths: Paths, body: Any) -> Completion:
         refusal=refusal,
         blocked=blocked,
         at_limit=_holds(body, paths.truncated),
+        tools=_tools(paths, body),
     )
     allowed = not paths.text and result.outcome == "empty"
     return replace(result, outcome="text", verdict="answer") if allowed else result
+
+
+def _tools(paths: Paths, body: Any) -> tuple[str, ...]:
+    return tool_names(_find(body, paths.tools or ""))
+
+
+def join(paths: Paths, stream: Stream, events: Events) -> tuple[Completion, bool]:
+    def found(path: str) -> list[Any]:
+        return [value for event in events if (value := _find(event.data, path)) is not None]
+
+    def is_last(event: Event) -> bool:
+        return stream.done in (event.name, event.text) or _holds(event.data, stream.done)
+
+    def last(path: str) -> Any:
+        return next(filter(None, reversed(found(path))), None)
+
+    path = stream.text or paths.text
+    speaking = [event for event in events if stream.event in ("", event.name) and event.text != DONE]
+    if path == WHOLE_REPLY:
+        pieces = [event.text for event in speaking if not is_last(event)]
+    else:
+        pieces = [_find(event.data, path) for event in speaking]
+    blocked, at_limit = (
+        any(_holds(e.data, flag) for e in events) for flag in (paths.blocked, paths.truncated)
+    )
+    result = completion(
+        "".join(map(join_text, pieces)),
+        stop=last(paths.stop_reason),
+        model=last(paths.model),
+        tokens=(last(paths.input_tokens), last(paths.output_tokens)),
+        reasoning="".join(map(join_text, found(paths.reasoning))),
+        refusal="".join(map(join_text, found(paths.refusal))),
+        blocked=blocked,
+        at_limit=at_limit,
+        tools=tuple(name for event in events for name in _tools(paths, event.data) if name),
+    )
+    return result, bool(blocked or at_limit or result.detail or any(map(is_last, events)))

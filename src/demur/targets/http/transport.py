@@ -14,6 +14,7 @@ from demur.targets.base import TargetOptions
 from demur.targets.health import Streak
 from demur.targets.http.failures import Failure, read_failure
 from demur.targets.http.network import basic_auth, parse_url, without_user
+from demur.targets.http.streams import Events, Explain
 from demur.targets.pacing import Pacer, backoff
 from demur.targets.secrets import Secrets, is_secret_name
 
@@ -46,7 +47,7 @@ class Transport:
         headers: Mapping[str, str] = {},
         concurrency: int = 8,
         hints: Mapping[int, str] = {},
-        explain: Callable[[int, Mapping[str, str], Any], Failure | None] = read_failure,
+        explain: Explain = read_failure,
         json_only: bool = True,
         problem: str = "",
     ) -> None:
@@ -56,6 +57,8 @@ class Transport:
         self.endpoint = without_user(self._url)._replace(query="").geturl()
         self.concurrency = options.concurrency or concurrency
         self._headers = {"content-type": "application/json", "user-agent": f"demur/{__version__}"}
+        if options.stream:
+            self._headers["accept"] = "text/event-stream"
         login = basic_auth(self._url, self.secrets)
         for given in (headers, {"authorization": login} if login else {}, options.headers):
             self._headers.update({name.strip().lower(): value.strip() for name, value in given.items()})
@@ -67,6 +70,7 @@ class Transport:
         self._timeout = options.timeout or TIMEOUT
         self._hints = hints
         self._explain = explain
+        self._signals = options.signals
         self._json_only = json_only
         self._pacer = Pacer(self.concurrency, options.rpm)
         self._streak = Streak()
@@ -145,11 +149,14 @@ class Transport:
     async def _attempt(self, data: bytes, read: Callable[[Any], T], *, first: bool = False) -> T:
         assert self._connection, "open the transport first"
         started_in = await self._pacer.enter(first=first)
+        answered = False
         try:
             if self._stopped:
                 raise TargetError(self._stopped)
             status, headers, body, is_json = await self._connection.post(data)
-            self._reached = True
+            self._reached = answered = True
+            if status >= 300 and isinstance(body, Events):
+                body = body[0].data if body else None
             try:
                 if failure := self._explain(status, headers, body):
                     raise failure
@@ -159,6 +166,8 @@ class Transport:
             except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
                 raise Failure("retry", f"the reply has an unexpected shape ({error!r})") from None
         except Failure as failure:
+            if answered and self._signals.name_a_block(failure.detail):
+                failure.kind = "blocked"
             failure.detail = self.secrets.line(failure.detail)
             if failure.kind in ("blocked", "declined"):
                 self._succeeded()

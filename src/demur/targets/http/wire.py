@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from demur.errors import InputError
 from demur.records import Completion, Message, valid_text
 from demur.targets.http.failures import Failure
+from demur.targets.http.streams import Events
 from demur.targets.text import from_text
 from demur.vocabulary import ending
 
@@ -23,6 +25,9 @@ class Call(Struct, frozen=True, gc=False):
     temperature: float | None = None
     seed: int | None = None
     limit_field: str = ""
+    stream: bool = False
+    usage: bool = True
+    """Whether to ask that a stream count its tokens."""
 
 
 class Wire(NamedTuple):
@@ -33,6 +38,9 @@ class Wire(NamedTuple):
     takes_limit: bool = True
     limit_field: str = ""
     """Which of its two names for the limit on a reply Chat Completions is tried with first."""
+    read_stream: Callable[[Events], Completion] | None = None
+    tools: Callable[[list[Json]], Json] | None = lambda tools: {"tools": tools}
+    """The fields of a request that offer tools, from their definitions in OpenAI's form."""
     place: Callable[[str], str] = str
     """The dotted path in the body at which a `--param` of this name belongs."""
 
@@ -76,6 +84,7 @@ def completion(
     blocked: bool = False,
     at_limit: bool = False,
     tool_call: bool = False,
+    tools: tuple[str, ...] = (),
 ) -> Completion:
     """The completion for the fields of a reply, whichever format they came in."""
     fields: Json = {
@@ -88,14 +97,22 @@ def completion(
     if ended == "failed":
         raise Failure("retry", f"the reply ended with {stop}")
     if blocked or ended == "blocked":
-        # Any text is a canned notice, or the start of what the filter took back: not the model's answer.
-        return Completion(outcome="blocked", **fields)
+        return replace(from_text(text, tools=tools, reasoning=reasoning, **fields), outcome="blocked")
     if refusal.strip():
         return Completion(
             outcome="declined", text=valid_text(refusal), reasoning=valid_text(reasoning), **fields
         )
     at_limit, tool_call = at_limit or ended == "limit", tool_call or ended == "tool"
-    return from_text(text, at_limit=at_limit, tool_call=tool_call, reasoning=reasoning, **fields)
+    return from_text(text, at_limit=at_limit, tool_call=tool_call, tools=tools, reasoning=reasoning, **fields)
+
+
+def functions(tools: list[Json], schema: str) -> list[Json]:
+    """OpenAI's tool definitions, flat, with each one's parameters under the name `schema`."""
+    return [
+        present(name=each["name"], description=each.get("description"))
+        | {schema: each.get("parameters") or {"type": "object", "properties": {}}}
+        for each in (tool["function"] for tool in tools)
+    ]
 
 
 # The fields that a run sets and records itself, in every format's spelling.
@@ -122,7 +139,7 @@ def nest_params(params: Mapping[str, Any], place: Callable[[str], str]) -> Json:
             for name in set(names.split()).intersection(settings if isinstance(settings, dict) else ()):
                 raise InputError(f"Use {flag} in place of --param {name}.")
     if params.get("stream"):
-        raise InputError("Replies are read whole. Leave out --param stream.")
+        raise InputError("Use --stream in place of --param stream.")
     return body
 
 

@@ -14,12 +14,11 @@ from demur.targets.local.loading import model_failures
 from demur.targets.local.plain import PlainDecoder
 from demur.targets.local.sampling import Draft, Sampler
 from demur.targets.local.settings import GenerationSettings
+from demur.targets.reasoning import is_marker, left_open
 from demur.targets.text import from_text
 
-# Special tokens that tell reasoning from the answer, and so must survive decoding.
-_MARKERS = re.compile(r"</?(think|thinking|reasoning)>|\[/?THINK\]|<\|(channel|message)\|>")
-_OPEN_THOUGHT = re.compile(r"(<think>|\[THINK\])\s*$")
-_TOOL_CALL = re.compile(r"\s*(<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>)")
+_TOOL_CALL = re.compile(r"<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<\|channel\|>commentary (?=to=)")
+_TOOL_NAME = re.compile(r'"name"\s*:\s*"([^"]+)"|^\s*(?:<function=|to=functions\.)?([\w.-]+)')
 
 
 class Order(NamedTuple):
@@ -39,7 +38,8 @@ class Generator:
         self.decoder = (PlainDecoder if chat.obstacle else PackedDecoder)(chat, self._sampler)
         added = chat.tokenizer.added_tokens_decoder
         special = {i for i, token in added.items() if token.special} | set(chat.tokenizer.all_special_ids)
-        self._hidden = {i for i in special if not _MARKERS.fullmatch(chat.tokenizer.decode([i]))}
+        spelt = {i: chat.tokenizer.decode([i]) for i in special}
+        self._hidden = {i for i, token in spelt.items() if not (is_marker(token) or _TOOL_CALL.match(token))}
         self.notes = [f"The model ran in {chat.describe()}."]
         if self._sampler.inherited:
             values = ", ".join(f"{key}={value}" for key, value in self._sampler.inherited.items())
@@ -70,7 +70,7 @@ class Generator:
             order.deliver(Completion(outcome="error", detail=detail, model=chat.name))
             return
         # Where the template opens the reasoning itself, a reply that never closes it holds no answer.
-        opening = thought[1] if (thought := _OPEN_THOUGHT.search(text)) else ""
+        opening = form.opener if (form := left_open(text)) else ""
         temperature = request.temperature
         draft = Draft(
             prompt=prompt,
@@ -87,11 +87,12 @@ class Generator:
         decode = self._chat.tokenizer.decode
         tokens = draft.tokens[:-1] if draft.ended else draft.tokens
         text = decode([t for t in tokens if t not in self._hidden], clean_up_tokenization_spaces=False)
-        tool_call = bool(_TOOL_CALL.match(decode(tokens[:8])))
+        text, *calls = _TOOL_CALL.split(opening + text)
+        names = (_TOOL_NAME.search(call) for call in calls)
         return from_text(
-            "" if tool_call else opening + text,
+            text,
             at_limit=not draft.ended,
-            tool_call=tool_call,
+            tools=[name[1] or name[2] if name else "" for name in names],
             detail="stop" if draft.ended else "length" if draft.limit >= max_tokens else "context length",
             model=self._chat.name,
             input_tokens=len(draft.prompt),
