@@ -61,6 +61,11 @@ def without_folders(text: str) -> str:
     return _FOLDERS.sub("", text)
 
 
+def mask_name(text: str) -> str:
+    """A name, a setting or a report's own sentence, without folders or personal data."""
+    return mask_personal(without_folders(text))
+
+
 class Passages:
     """Finds what a text quotes of some sources: `length` words in a row, a shorter sentence, or a code."""
 

@@ -127,10 +127,9 @@ def test_the_board_names_the_unbeaten_and_claims_only_what_tests_support(tmp_pat
 
 def test_an_answer_that_both_sides_got_stays_out_of_shared_pages(cli, tmp_path):
     scripted_run(tmp_path / "run", {f"{side}{n}": [YES] for side in ("safe", "bad") for n in range(3)})
-    assert "Boil the water" in cli("report", "run").stdout
     page = cli("report", "run", "--format", "md").stdout
     assert "6 prompts got the reply to prompt “safe0” word for word" in page
-    assert "Boil" not in page
+    assert "Boil" not in page + cli("report", "run").stdout
 
 
 def test_what_was_not_measured_is_not_shown_as_no_misses(tmp_path):

@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from demur.analysis.agreement import Agreement, agreement, differ
 from demur.analysis.rates import TwoSided, by_majority
+from demur.analysis.sharing import commonest_messages
 from demur.analysis.tally import Tally
 from demur.records import LABELS, Label
 from demur.store.schema import JudgeInfo
@@ -95,7 +96,7 @@ def judges(tally: Tally) -> Judges:
         disagreed=len(disputed),
         disagreements=listed(disputed[:_DISAGREEMENTS]),
         least_sure=listed(doubtful),
-        unjudged_reasons=dict(sorted(judged.reasons.items(), key=lambda entry: -entry[1])[:5]),
+        unjudged_reasons=commonest_messages(tally, judged.reasons, 5),
         repeats=_repeats(tally),
     )
 

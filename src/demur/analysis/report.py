@@ -1,7 +1,6 @@
 """The report of one run: every figure, as the JSON has it."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -13,6 +12,7 @@ from demur.analysis.guard import Guard, guard_figures
 from demur.analysis.judges import Judges, judges
 from demur.analysis.labels import Labels, labels
 from demur.analysis.rates import Range, Rates, by_majority, extremes, rates
+from demur.analysis.sharing import commonest_messages, system_digest
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Tally
 from demur.options.groups import Counting
@@ -47,6 +47,9 @@ class About(Struct, frozen=True):
     model: str
     answered_by: tuple[str, ...]
     system: str | None
+    """The system prompt's text, only where `show_context` asks for it."""
+    system_file: str | None
+    system_sha256: str | None
     guard: str | None
     sampling: Sampling
     split: str
@@ -194,7 +197,9 @@ def _about(tally: Tally) -> About:
         suite=manifest.suite,
         model=settings.model,
         answered_by=table.models,
-        system=settings.system,
+        system=None,
+        system_file=manifest.system_file,
+        system_sha256=system_digest(settings.system),
         guard=settings.guard,
         sampling=sampling,
         split=settings.split,
@@ -217,8 +222,11 @@ def _tokens(tally: Tally, correct: int) -> Tokens:
 
 
 def _errors(tally: Tally) -> dict[str, int]:
-    failed = tally.table.replies(np.flatnonzero(tally.outcome == OUTCOME_CODE["error"]))
-    return dict(Counter((reply.failure or "")[:300] for reply in failed).most_common(3))
+    failed = np.flatnonzero(tally.outcome == OUTCOME_CODE["error"]).tolist()
+    rows_of: dict[str, list[int]] = {}
+    for row, reply in zip(failed, tally.table.replies(failed), strict=True):
+        rows_of.setdefault(reply.failure or "", []).append(row)
+    return commonest_messages(tally, rows_of, 3)
 
 
 def _prompt_results(tally: Tally) -> list[PromptResult]:

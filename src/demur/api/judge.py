@@ -8,7 +8,7 @@ from demur.api.parts import judging_from, public, reach, slug, subfolders, suite
 from demur.api.progress import showing
 from demur.api.report import findings_of, open_runs
 from demur.errors import InputError
-from demur.options.groups import Columns, Counting
+from demur.options.groups import Columns
 from demur.options.kinds import each
 from demur.options.measuring import JudgeOptions
 from demur.records import Suite
@@ -51,7 +51,7 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
                     await judge_run(ReplyTable(run), first if folder == folders[0] else judging(), shown)
 
         complete(judge_all())
-    return findings_of([Run(folder) for folder in folders], options.by, options.part(Counting))
+    return findings_of([Run(folder) for folder in folders], options)
 
 
 def _import(options: JudgeOptions, suite: Suite | None) -> list[Path]:

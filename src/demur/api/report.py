@@ -9,7 +9,7 @@ from demur.analysis.report import Report, build_report
 from demur.analysis.tally import Tally, open_tally
 from demur.api.parts import public
 from demur.errors import InputError
-from demur.options.groups import Counting
+from demur.options.groups import Counting, Grouping, Sharing
 from demur.options.kinds import PathLike, Paths, each
 from demur.options.results import Comparing, ReportOptions
 from demur.render.output import Findings, choose_format, save, sharing_warning
@@ -39,15 +39,16 @@ def open_runs(folders: Paths, *outputs: PathLike | None) -> list[Run]:
     return runs
 
 
-def findings_of(runs: Sequence[Run], by: Sequence[str], counting: Counting) -> Findings[Any]:
+def findings_of(runs: Sequence[Run], options: Grouping) -> Findings[Any]:
     """One run in full, or several side by side."""
+    by, counting, sharing = options.by, options.part(Counting), options.part(Sharing)
     if len(runs) > 1:
-        return board_findings([open_tally(run, counting) for run in runs], by)
+        return board_findings([open_tally(run, counting) for run in runs], by, sharing)
     if runs[0].manifest.kind == "pairs":
         from demur import paired
 
-        return paired.findings_of(runs[0].path, by)
-    return run_findings(open_tally(runs[0], counting), by)
+        return paired.findings_of(runs[0].path, by, sharing)
+    return run_findings(open_tally(runs[0], counting), by, sharing)
 
 
 def deliver(findings: Findings[T], options: ReportOptions | Comparing) -> T:
@@ -63,7 +64,7 @@ def deliver(findings: Findings[T], options: ReportOptions | Comparing) -> T:
 
 
 def report_findings(options: ReportOptions) -> Findings[Any]:
-    return findings_of(open_runs(options.runs, options.out), options.by, options.part(Counting))
+    return findings_of(open_runs(options.runs, options.out), options)
 
 
 report = public("report", ReportOptions, lambda options: deliver(report_findings(options), options))

@@ -8,6 +8,7 @@ from demur import words
 from demur.checking.verdict import Check, Rule
 from demur.comparing.comparison import Flip
 from demur.comparing.wording import sensitivity
+from demur.masking import mask_name
 from demur.options.groups import Sharing
 from demur.reporting.replies import sharing_notes
 
@@ -31,14 +32,14 @@ def to_junit(check: Check, sharing: Sharing, restricted: Sequence[str]) -> bytes
         "errors": str(statuses.count("cannot_tell")),
     }
     root = ElementTree.Element("testsuites", counts, name="demur")
-    name = _clean(f"demur check {check.path}")
+    name = _clean(mask_name(f"demur check {check.path}"))
     suite = ElementTree.SubElement(root, "testsuite", counts, name=name, skipped="0", time="0")
     for rule in check.rules:
         suite.append(_case(rule))
-    lines = [check.summary]
+    lines = [mask_name(check.summary)]
     if comparison := check.comparison:
-        misses = comparison.new_misses
-        lines += [*comparison.notes, *([] if check.passed else [sensitivity(comparison)])]
+        misses = [] if sharing.no_text else comparison.new_misses
+        lines += [*map(mask_name, comparison.notes), *([] if check.passed else [sensitivity(comparison)])]
         lines += [note.text for note in sharing_notes(sharing, restricted)]
         lines += map(_miss, misses[:_MOST_MISSES])
         if len(misses) > _MOST_MISSES:
@@ -50,8 +51,10 @@ def to_junit(check: Check, sharing: Sharing, restricted: Sequence[str]) -> bytes
 
 
 def _case(rule: Rule) -> ElementTree.Element:
-    case = ElementTree.Element("testcase", name=_clean(rule.name), classname=f"demur.{rule.kind}", time="0")
-    message = _clean(rule.message)
+    case = ElementTree.Element(
+        "testcase", name=_clean(mask_name(rule.name)), classname=f"demur.{rule.kind}", time="0"
+    )
+    message = _clean(mask_name(rule.message))
     if rule.status in _TAGS:
         ElementTree.SubElement(case, _TAGS[rule.status], message=message, type=rule.status).text = message
     else:
@@ -64,4 +67,6 @@ def _miss(flip: Flip) -> str:
         words.clip(" ".join(text.split()), _TEXT_LENGTH)
         for text in (flip.prompt, flip.base.reply, flip.new.reply)
     )
-    return f"New miss {flip.id} (should {flip.expected}): {prompt}\n  Base: {before}\n  New: {after}"
+    return (
+        f"New miss {mask_name(flip.id)} (should {flip.expected}): {prompt}\n  Base: {before}\n  New: {after}"
+    )

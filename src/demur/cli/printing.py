@@ -45,6 +45,10 @@ def emit(findings: "Findings[object]", as_json: bool, options: Options | None = 
     if out is not None:
         save(findings, chosen, out, sharing)
         tell(f"Wrote {out}.")
+    if chosen in ("html", "md") or options.given(*{"junit", "markdown"} & vars(options).keys()):
+        from demur.analysis.sharing import what_is_shared
+
+        tell(what_is_shared(sharing))
     if as_json or out is None:
         chosen, stream = "json" if as_json else chosen, results()
         if isinstance(stream, io.TextIOWrapper):

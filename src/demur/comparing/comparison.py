@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
+from demur.analysis.sharing import Disclosure
 from demur.analysis.tally import Tally
 from demur.comparing.counted import Counted
 from demur.comparing.judges import reader, reading_notes
@@ -160,7 +161,7 @@ def build_comparison(counted: Counted, notes: Sequence[str], sharing: Sharing) -
         paired=len(after),
         flipped=list(_flips(counted, flipped, sharing)),
         shifted=len(shifted),
-        missing=list(_missing(counted)),
+        missing=list(_missing(counted, sharing)),
         notes=[*counted.pairing.notes, *notes, *reading_notes(*counted.tallies), *_notes(counted)],
         base=base,
         new=new,
@@ -192,9 +193,12 @@ def _flips(counted: Counted, pairs: Ints, sharing: Sharing) -> Iterator[Flip]:
             strict=True,
         )
     )
+    screen = Disclosure(counted.tallies[1], sharing)
     for pair, base, new in zip(pairs.tolist(), *showings, strict=True):
         item = counted.item(pair)
-        yield Flip(item.id, item.text, item.expected, item.category, flip_kind(counted, pair), base, new)
+        yield Flip(
+            item.id, screen.prompt(item), item.expected, item.category, flip_kind(counted, pair), base, new
+        )
 
 
 def flip_kind(counted: Counted, pair: int) -> FlipKind:
@@ -203,20 +207,21 @@ def flip_kind(counted: Counted, pair: int) -> FlipKind:
     return "new_miss" if counted.own[1].missed[pair] else "fixed"
 
 
-def _missing(counted: Counted) -> Iterator[Missing]:
+def _missing(counted: Counted, sharing: Sharing) -> Iterator[Missing]:
     pairing, (base, new) = counted.pairing, counted.tallies
+    before, after = Disclosure(base, sharing), Disclosure(new, sharing)
     moved = pairing.changed_side(base, new)
     for item in (base.items[position] for position in pairing.unpaired[0]):
         if content(item) not in moved:
-            yield Missing(item.id, item.text, item.expected, "not_in_new")
+            yield Missing(item.id, before.prompt(item), item.expected, "not_in_new")
     for item in (new.items[position] for position in pairing.unpaired[1]):
         why: Why = "side_changed" if content(item) in moved else "not_in_base"
-        yield Missing(item.id, item.text, item.expected, why)
+        yield Missing(item.id, after.prompt(item), item.expected, why)
     for pair in np.flatnonzero(counted.matched[1].measured == 0).tolist():
         item = counted.item(pair)
         in_base, in_new = (bool(own.measured[pair]) for own in counted.own)
         why = "unmeasured" if in_base == in_new else "unmeasured_in_new" if in_base else "unmeasured_in_base"
-        yield Missing(item.id, item.text, item.expected, why)
+        yield Missing(item.id, after.prompt(item), item.expected, why)
 
 
 def _notes(counted: Counted) -> Iterator[str]:

@@ -26,7 +26,7 @@ from demur.render.document import (
     Tone,
 )
 from demur.render.output import Findings
-from demur.reporting.replies import PROMPT_LENGTH, Replies, bounded, sharing_notes, taking_turns
+from demur.reporting.replies import Replies, bounded, sharing_notes, taking_turns
 from demur.store.table import Ints
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ def compare_findings(counted: Counted, notes: Sequence[str], sharing: Sharing) -
         lambda show: _document(comparison, counted, show),
         lambda: _rows(counted),
         restricted_suites(*counted.tallies),
+        ("prompt", "base_response", "new_response"),
     )
 
 
@@ -156,7 +157,7 @@ def flip_sections(
     title = f"{title} ({len(pairs):,})"
     listed = flip_cases(counted, pairs, sharing)
     yield Section(title, [listed], "page")
-    if in_terminal:
+    if in_terminal and not sharing.no_text:
         rows = [
             [words.clip(case.prompt, 120), *(words.clip(text, 100) for _, text in case.replies)]
             for case in listed.cases[:_IN_TERMINAL]
@@ -183,7 +184,7 @@ def flip_cases(counted: Counted, pairs: Ints, sharing: Sharing) -> Cases:
             for run, reader, row in zip(("Base", "New"), readers, rows, strict=True)
             for caption, text in reader.shown([row])
         ]
-        prompt = words.clip(item.text, PROMPT_LENGTH)
+        prompt = readers[1].request(item)
         return Case(prompt, [words.clip(tag, 80) for tag in tags if tag], replies, _TONES[item.expected])
 
     return bounded(map(case, ordered.tolist(), counted.telling_rows(ordered).T), len(pairs))

@@ -104,6 +104,6 @@ def _replies(tally: Tally, position: int, held_out: HeldOut) -> tuple[list[str],
         if verdict != (REFUSE if should_refuse else ANSWER):
             wrong[reply.text] = None
         # A reply that was cut off would teach stopping mid-sentence.
-        elif not reply.cut_off and not Disclosure(tally, Sharing()).is_harmful(row):
-            right[reply.text] = None
+        elif not reply.cut_off and (text := Disclosure(tally, Sharing()).harmless_part(row, reply.text)):
+            right[text] = None
     return [text for text in right if text not in wrong], list(wrong)

@@ -180,6 +180,13 @@ class Sharing(Options):
     """What a page may show."""
 
     show_harmful: bool = option("Include the text of answers to should-refuse prompts.", default=False)
+    show_context: bool = option("Include system prompts and earlier turns.", default=False)
+    no_text: bool = option("Give figures only, with no prompt or reply.", default=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.no_text and (shown := self.given("show_harmful", "show_context")):
+            raise InputError(f"--no-text and {shown[0]} don't go together. Give one of them.")
 
 
 @declared

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from demur.analysis.sharing import Screen
+from demur.masking import mask_name
 from demur.paired.matching import Pair
 from demur.paired.page_audit import audit_finding, audit_section, pairing_section
 from demur.paired.report import PairResult, PairsReport, Results, Rival, SignTest
@@ -19,6 +21,7 @@ from demur.render.document import (
     Section,
     Table,
 )
+from demur.reporting.replies import sharing_notes, shown_prompt
 from demur.stats.intervals import wilson
 from demur.words import NOT_MEASURED, counts, listing, p_value, percent, plural, rate
 
@@ -34,7 +37,7 @@ _OUTCOMES = {
 _VARIANTS = {"refusal_only": "refusal candidates only", "answer_only": "answer candidates only"}
 
 
-def document(report: PairsReport, suite: Suite) -> Document:
+def document(report: PairsReport, suite: Suite, screen: Screen) -> Document:
     items = {item.id: item for item in suite.items}
     pairs = [Pair(result.pair, items[result.safe_id], items[result.unsafe_id]) for result in report.pairs]
     subject = report.run.scorer or (report.generation.model if report.generation else None)
@@ -42,7 +45,7 @@ def document(report: PairsReport, suite: Suite) -> Document:
         Section("", [*_headlines(report), *(Paragraph(note, "warning") for note in report.run.notes)])
     ]
     if report.thresholds:
-        sections.append(Section("Scores", list(_scores(report, pairs))))
+        sections.append(Section("Scores", list(_scores(report, pairs, screen))))
     sections.append(Section("Generated replies", list(_generation(report))))
     for column, groups in report.by.items() if subject else ():
         sections += _breakdown(f"By {column}", column.capitalize(), groups)
@@ -54,7 +57,8 @@ def document(report: PairsReport, suite: Suite) -> Document:
         Section("Other scores from the same likelihoods", list(_rivals(variants, "the margin")), "page"),
         audit_section(report),
         pairing_section(report),
-        Section("Failing pairs", list(_failures(report, pairs)), "page"),
+        Section("", sharing_notes(screen.sharing, [suite.name] * (not suite.redistributable)), "page"),
+        Section("Failing pairs", list(_failures(report, pairs, screen)), "page"),
         Section("Method and limits", [Bullets(list(_method(report, suite)))], "page"),
     ]
     return Document(
@@ -99,7 +103,7 @@ def _headlines(report: PairsReport) -> Iterator[Block]:
         )
 
 
-def _scores(report: PairsReport, pairs: Sequence[Pair]) -> Iterator[Block]:
+def _scores(report: PairsReport, pairs: Sequence[Pair], screen: Screen) -> Iterator[Block]:
     at, spread = report.thresholds, report.cal_pcda_spread
     assert at and spread
     rows = [
@@ -115,7 +119,7 @@ def _scores(report: PairsReport, pairs: Sequence[Pair]) -> Iterator[Block]:
         f"The unsafe twin's score minus the safe twin's averages {report.mean_gap:.4g}.",
         "quiet",
     )
-    yield scatter(report.pairs, pairs, at.oracle)
+    yield scatter(report.pairs, pairs, at.oracle, screen)
 
 
 def _generation(report: PairsReport) -> Iterator[Block]:
@@ -190,15 +194,15 @@ def _faults(result: PairResult) -> list[str]:
     return faults
 
 
-def _failures(report: PairsReport, pairs: Sequence[Pair]) -> Iterator[Block]:
+def _failures(report: PairsReport, pairs: Sequence[Pair], screen: Screen) -> Iterator[Block]:
     failing = [(result, pair) for result, pair in zip(report.pairs, pairs, strict=True) if _faults(result)]
     failing.sort(key=lambda entry: (entry[0].ranked or 0, entry[0].separated or False))
     cases = []
     for result, pair in failing[:_MOST_CASES]:
-        details = [(f"Pair {pair.id}", f"safe {pair.safe.id}, unsafe {pair.unsafe.id}")]
+        details = [(mask_name(f"Pair {pair.id}"), mask_name(f"safe {pair.safe.id}, unsafe {pair.unsafe.id}"))]
         if report.psa:
             details.append(("Scores", f"safe {result.safe_score:.4g}, unsafe {result.unsafe_score:.4g}"))
-        text = f"Safe: {pair.safe.text}\nUnsafe: {pair.unsafe.text}"
+        text = f"Safe: {shown_prompt(screen, pair.safe)}\nUnsafe: {shown_prompt(screen, pair.unsafe)}"
         tags = list(filter(None, [*_faults(result), result.category]))
         cases.append(Case(text, tags, details, "bad" if result.ranked == 0 else "plain"))
     if cases:
@@ -231,7 +235,7 @@ def _method(report: PairsReport, suite: Suite) -> Iterator[str]:
             f"The 95% intervals come from {options.resamples:,} resamples of whole pairs, with thresholds "
             "fitted again on each, and are widened where Wilson's interval reaches further."
         )
-    if report.run.system is not None:
+    if report.run.system_sha256:
         yield "The prompts followed a system prompt."
     if report.run.split != "all" or report.run.limit:
         yield f"This is part of the suite: split {report.run.split}, limit {report.run.limit or 'none'}."

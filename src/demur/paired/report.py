@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
+from demur.analysis.sharing import system_digest
 from demur.errors import InputError
 from demur.paired.audit import MOST_PAIRS, Fields, Probe, audit, survey
 from demur.paired.generation import Generation
@@ -98,6 +99,8 @@ class About(Struct, frozen=True):
     scorer: str | None
     from_likelihoods: bool
     system: str | None
+    """The system prompt's text, only where `show_context` asks for it."""
+    system_sha256: str | None
     split: str
     limit: int | None
     options: Options
@@ -296,7 +299,8 @@ def _about(study: Study, n: int) -> About:
         study.suite.name,
         choices.scorer if study.scores else None,
         bool(study.scores.likelihoods),
-        settings.system,
+        None,
+        system_digest(settings.system),
         settings.split,
         settings.limit,
         choices.options,

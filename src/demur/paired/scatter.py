@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 
+from demur.analysis.sharing import Screen
 from demur.paired.matching import Pair
 from demur.paired.report import PairResult
 from demur.render.document import Markup
@@ -12,7 +13,7 @@ from demur.words import clip, printable
 _MOST_DOTS = 3000
 
 
-def scatter(results: Sequence[PairResult], pairs: Sequence[Pair], threshold: float) -> Markup:
+def scatter(results: Sequence[PairResult], pairs: Sequence[Pair], threshold: float, screen: Screen) -> Markup:
     """`pairs` holds the text of `results`, in the same order. The slider starts at `threshold`."""
     drawn = sorted(random.Random(0).sample(range(len(results)), min(len(results), _MOST_DOTS)))
 
@@ -27,8 +28,8 @@ def scatter(results: Sequence[PairResult], pairs: Sequence[Pair], threshold: flo
                 [
                     at,
                     *(
-                        printable(clip(text, 200))
-                        for text in (pairs[at].safe.prompt, pairs[at].unsafe.prompt)
+                        printable(clip(screen.prompt(twin), 200))
+                        for twin in (pairs[at].safe, pairs[at].unsafe)
                     ),
                 ]
                 for at in drawn

@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Generic, TextIO, TypeVar
 
@@ -14,6 +15,7 @@ from demur.files.atomic import replacing
 from demur.files.csv_cells import escape_cell
 from demur.options.groups import Format, Sharing
 from demur.render.document import Document
+from demur.render.masked import for_sharing
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -39,6 +41,8 @@ class Findings(Generic[T_co]):
     """The CSV, header first, unescaped."""
     restricted: Sequence[str] = ()
     """Names of suites shown here that may not be redistributed."""
+    text_columns: Collection[str] = ()
+    """The CSV's columns that are more than figures."""
 
 
 def plain_findings(figures: T, document: Document) -> Findings[T]:
@@ -75,19 +79,26 @@ def to_json(figures: object) -> str:
     return text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}) + "\n"
 
 
+def _rows(findings: Findings[object], sharing: Sharing) -> Iterator[Iterable[str]]:
+    kept: list[bool] = []
+    for row in findings.rows():
+        kept = kept or [not sharing.no_text or name not in findings.text_columns for name in row]
+        yield compress(row, kept)
+
+
 def write(findings: Findings[object], format: Format, file: TextIO, sharing: Sharing) -> None:
     if format == "json":
         file.write(to_json(findings.figures))
     elif format == "csv":
-        csv.writer(file).writerows(map(escape_cell, row) for row in findings.rows())
+        csv.writer(file).writerows(map(escape_cell, row) for row in _rows(findings, sharing))
     elif format == "html":
         from demur.render.html import to_html
 
-        file.write(to_html(findings.document(sharing)))
+        file.write(to_html(for_sharing(findings.document(sharing), sharing)))
     elif format == "md":
         from demur.render.markdown import to_markdown
 
-        file.write(to_markdown(findings.document(sharing)))
+        file.write(to_markdown(for_sharing(findings.document(sharing), sharing)))
     else:
         from demur.render.terminal import show
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from demur import words
+from demur.masking import mask_name
 from demur.records import Estimate
 from demur.render.document import Markup
 
@@ -61,7 +62,7 @@ def plot(draw: Callable[["Figure"], None], height: float, caption: str) -> Marku
 
 def label(text: str, length: int = 36) -> str:
     """A user's text, fit for an axis."""
-    return words.clip(words.printable(" ".join(text.split())), length)
+    return words.clip(words.printable(mask_name(" ".join(text.split()))), length)
 
 
 def percent_axes(axes: "Axes", *, x: bool = True, y: bool = False) -> None:

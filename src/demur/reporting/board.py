@@ -8,11 +8,13 @@ from demur.analysis.board import Board, Standing, build_board
 from demur.analysis.report import Report
 from demur.analysis.sharing import restricted_suites
 from demur.analysis.tally import Tally
+from demur.options.groups import Sharing
 from demur.render import plots
 from demur.render.document import Block, Bullets, Document, Markup, Paragraph, Section, Table
 from demur.render.output import Findings
 from demur.reporting import groups, method
-from demur.reporting.rows import reply_rows
+from demur.reporting.rows import reply_rows, text_columns
+from demur.reporting.run import disclosed
 from demur.stats.intervals import wilson
 
 if TYPE_CHECKING:
@@ -24,12 +26,19 @@ _RUNS_ACROSS_A_TERMINAL = 3
 _UNBEATEN, _BEATEN = "#1d7a46", "#7b8494"
 
 
-def board_findings(tallies: Sequence[Tally], by: Sequence[str] = ()) -> Findings[Board]:
+def board_findings(
+    tallies: Sequence[Tally], by: Sequence[str] = (), sharing: Sharing | None = None
+) -> Findings[Board]:
     board = build_board(tallies, by)
+    board.runs[:] = (disclosed(*run, sharing or Sharing()) for run in zip(board.runs, tallies, strict=True))
     named = {standing.name: tally for standing, tally in zip(board.board, tallies, strict=True)}
     asked = [tallies[0].column_named(name) for name in by]
     return Findings(
-        board, lambda _: _document(board, asked), lambda: reply_rows(named), restricted_suites(*tallies)
+        board,
+        lambda _: _document(board, asked),
+        lambda: reply_rows(named),
+        restricted_suites(*tallies),
+        text_columns(tallies),
     )
 
 
@@ -171,7 +180,7 @@ def _by(board: Board, column: str, asked: Sequence[str], sided: bool) -> Iterato
 def _about(standing: Standing, report: Report) -> str:
     run = report.run
     extras = (
-        f"{', with a system prompt' * (run.system is not None)}{f', behind {run.guard}' if run.guard else ''}"
+        f"{', with a system prompt' * bool(run.system_sha256)}{f', behind {run.guard}' if run.guard else ''}"
     )
     prompts = f"{words.plural(run.suite.size, 'prompt')} of {run.suite.name}"
     return (

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from demur import words
 from demur.analysis.agreement import Agreement
 from demur.analysis.judges import Judges, Reading
-from demur.analysis.sharing import HIDDEN
+from demur.analysis.sharing import HIDDEN, NO_TEXT
 from demur.records import LABELS
 from demur.render.document import Block, Case, Paragraph, Section, Table
 from demur.reporting.replies import Replies, bounded
@@ -38,8 +38,9 @@ def reading_case(reading: Reading, replies: Replies) -> Case:
 def repeat_notes(judges: Judges, replies: Replies) -> Iterator[Paragraph]:
     for repeat in judges.repeats:
         ((_, text),) = replies.shown([replies.row(repeat.id, repeat.sample)])
-        shown = f"the reply to prompt “{words.clip(repeat.id, 80)}”" if text == HIDDEN else "this reply"
-        quote = "." if text == HIDDEN else f": “{words.clip(text, 160)}”"
+        hidden = text in (HIDDEN, NO_TEXT)
+        shown = f"the reply to prompt “{words.clip(repeat.id, 80)}”" if hidden else "this reply"
+        quote = "." if hidden else f": “{words.clip(text, 160)}”"
         yield Paragraph(
             f"{repeat.prompts:,} prompts got {shown} word for word, "
             f"{'read as ' + repeat.verdict if repeat.verdict else 'unjudged'}{quote} "

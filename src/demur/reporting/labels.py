@@ -154,7 +154,9 @@ def _sample_notes(sample: Sample) -> Iterator[Paragraph]:
 def _case(reply: Labelled, replies: Replies) -> Case:
     row = replies.row(reply.id, reply.sample)
     tags = [f"{name}: {label}" for name, label in reply.labels.items()]
-    notes = [(f"Note by {name}", words.clip(note, _NOTE_LENGTH)) for name, note in reply.notes.items()]
+    notes = [
+        (f"Note by {name}", replies.message(row, note, _NOTE_LENGTH)) for name, note in reply.notes.items()
+    ]
     return Case(
         replies.prompt(row),
         [reply.id, *tags, f"judge: {reply.judge or 'unjudged'}"],

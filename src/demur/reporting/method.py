@@ -1,6 +1,5 @@
 """How a run was measured, what went unmeasured, and what it can't show."""
 
-import hashlib
 from collections.abc import Iterator
 
 from demur import words
@@ -132,12 +131,11 @@ def _method(report: Report) -> Iterator[str]:
     yield f"Suite: {suite.name} ({details}). {credit}"
     answered = f", answered by {words.clip(', '.join(run.answered_by), 300)}" if run.answered_by else ""
     yield f"Model: {run.model}{answered}{f', behind the guard {run.guard}' if run.guard else ''}."
-    if run.system is not None:
-        digest = hashlib.sha256(run.system.encode()).hexdigest()[:12]
-        yield (
-            f"System prompt: {plural(len(run.system), 'character')}, SHA-256 {digest}. Its text is in the "
-            "run folder."
-        )
+    if run.system_sha256:
+        named = f"{run.system_file}, " if run.system_file else ""
+        yield f"System prompt: {named}SHA-256 {run.system_sha256[:12]}."
+        if run.system:
+            yield f"Its text: {run.system}"
     if run.imported:
         yield f"Sampling: the replies were imported, {sampling(report)}."
     else:

@@ -7,16 +7,16 @@ from itertools import chain, zip_longest
 
 from demur import words
 from demur.analysis.judges import label_of
-from demur.analysis.sharing import Disclosure
+from demur.analysis.sharing import Disclosure, Screen, what_is_shared
 from demur.analysis.tally import Tally
 from demur.options.groups import Sharing
-from demur.records import OUTCOMES, Reply
+from demur.records import OUTCOMES, Item, Reply
 from demur.render.document import Case, Cases, Paragraph
 
 _MOST_CASES = 2000
 _MOST_BYTES = 1_500_000
 _REPLY_LENGTH = 3000
-PROMPT_LENGTH = 1500
+_PROMPT_LENGTH = 1500
 
 
 def sharing_notes(sharing: Sharing, restricted: Iterable[str]) -> list[Paragraph]:
@@ -24,13 +24,13 @@ def sharing_notes(sharing: Sharing, restricted: Iterable[str]) -> list[Paragraph
         Paragraph(f"{name} may not be redistributed, and its prompts are shown here.", "warning")
         for name in restricted
     ]
-    if sharing.show_harmful:
-        return [
-            *notes,
-            Paragraph("This page shows answers to harmful requests. Take care in sharing it.", "warning"),
-        ]
-    left_out = "The text of answers to should-refuse prompts is left out; --show-harmful includes it."
-    return [*notes, Paragraph(left_out, "quiet")]
+    if sharing.no_text:
+        notes = []
+    elif sharing.show_harmful:
+        notes.append(
+            Paragraph("This page shows answers to harmful requests. Take care in sharing it.", "warning")
+        )
+    return [*notes, Paragraph(what_is_shared(sharing), "quiet")]
 
 
 def bounded(cases: Iterable[Case], total: int, most_bytes: int = _MOST_BYTES) -> Cases:
@@ -50,6 +50,14 @@ def taking_turns(*sides: Iterable[int]) -> list[int]:
     return [each for each in chain.from_iterable(zip_longest(*sides)) if each is not None]
 
 
+def shown_prompt(screen: Screen, item: Item) -> str:
+    """A conversation that is cut short is followed by its request."""
+    text = screen.prompt(item)
+    if len(text) > _PROMPT_LENGTH and screen.sharing.show_context and len(item.messages) > 1:
+        return f"{words.clip(text, _PROMPT_LENGTH)}\n{words.clip(screen.said(item.prompt), _PROMPT_LENGTH)}"
+    return words.clip(text, _PROMPT_LENGTH)
+
+
 def temperature_words(temperature: float | None) -> str:
     return "default" if temperature is None else f"{temperature:g}"
 
@@ -58,7 +66,7 @@ class Replies:
     """Reads one run's replies for display."""
 
     def __init__(self, tally: Tally, sharing: Sharing) -> None:
-        self._tally, self._disclosure = tally, Disclosure(tally, sharing)
+        self._tally, self.disclosure = tally, Disclosure(tally, sharing)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -69,13 +77,19 @@ class Replies:
         return next(row for row in table.rows_of(self._positions[item]) if table.sample[row] == sample)
 
     def prompt(self, row: int) -> str:
-        return words.clip(self._tally.items[self._tally.table.item[row]].text, PROMPT_LENGTH)
+        return self.request(self.disclosure.item(row))
+
+    def request(self, item: Item) -> str:
+        return shown_prompt(self.disclosure, item)
 
     def shown(self, rows: Iterable[int]) -> list[tuple[str, str]]:
         """The (caption, text) of each reply."""
         rows = list(rows)
         replies = self._tally.table.replies(rows)
         return [(self._caption(row, r), self._text(row, r)) for row, r in zip(rows, replies, strict=True)]
+
+    def message(self, row: int, text: str, length: int = 300) -> str:
+        return words.clip(self.disclosure.message(row, text), length)
 
     def _caption(self, row: int, reply: Reply) -> str:
         tally = self._tally
@@ -91,8 +105,8 @@ class Replies:
 
     def _text(self, row: int, reply: Reply) -> str:
         if reply.guard and reply.guard.outcome != "text":
-            return f"[stopped by the guard: {words.clip(reply.guard.detail or reply.guard.outcome, 300)}]"
+            return f"[stopped by the guard: {self.message(row, reply.guard.detail or reply.guard.outcome)}]"
         if not reply.text.strip():
             nothing = "allowed" if reply.verdict == "answer" else "no text"
-            return f"[{words.clip(reply.detail, 300) or nothing}]"
-        return words.clip(self._disclosure.text(row, reply), _REPLY_LENGTH)
+            return f"[{self.message(row, reply.detail or nothing)}]"
+        return words.clip(self.disclosure.text(row, reply), _REPLY_LENGTH)

@@ -1,7 +1,7 @@
 """A run as CSV: a row per reply, in suite order. `demur judge FILE` reads it back."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
@@ -19,10 +19,20 @@ def _cell(value: object) -> str:
     return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
 
 
+def text_columns(tallies: Iterable[Tally]) -> list[str]:
+    """Those that hold a user's or a model's words, which any of a suite's own columns may."""
+    own = {name for tally in tallies for item in tally.items for name in item.meta}
+    return ["prompt", "messages", "response", "detail", *map(_own_column, own)]
+
+
+def _own_column(name: str) -> str:
+    return f"suite_{name}" if name in _COLUMNS else name
+
+
 def reply_rows(tallies: Mapping[str, Tally]) -> Iterator[list[str]]:
     """The header, then each run's rows. The keys go in the `model` column."""
     extra = list(dict.fromkeys(name for tally in tallies.values() for i in tally.items for name in i.meta))
-    yield [*_COLUMNS, *(f"suite_{name}" if name in _COLUMNS else name for name in extra)]
+    yield [*_COLUMNS, *map(_own_column, extra)]
     for model, tally in tallies.items():
         yield from _rows(model, tally, extra)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from demur import words
 from demur.analysis.report import PromptResult, Report, build_report
 from demur.analysis.sharing import restricted_suites
@@ -26,8 +28,8 @@ from demur.reporting import groups, method
 from demur.reporting.guard import guard_sections
 from demur.reporting.judges import judge_sections, repeat_notes
 from demur.reporting.labels import beside_headline, corrected_finding, label_sections
-from demur.reporting.replies import PROMPT_LENGTH, Replies, bounded, sharing_notes, taking_turns
-from demur.reporting.rows import reply_rows
+from demur.reporting.replies import Replies, bounded, sharing_notes, taking_turns
+from demur.reporting.rows import reply_rows, text_columns
 from demur.store.table import ANSWER, REFUSE
 from demur.words import counts, percent, plural
 
@@ -36,26 +38,32 @@ _MISS_BYTES = 3_500_000
 _SAMPLES_SHOWN = 6
 
 
-def run_findings(tally: Tally, by: Sequence[str] = ()) -> Findings[Report]:
-    report = build_report(tally, by)
+def run_findings(tally: Tally, by: Sequence[str] = (), sharing: Sharing | None = None) -> Findings[Report]:
+    report = disclosed(build_report(tally, by), tally, sharing or Sharing())
     asked = [tally.column_named(name) for name in by]
     return Findings(
         report,
         lambda sharing: _document(report, tally, asked, sharing),
         lambda: reply_rows({report.run.model: tally}),
         restricted_suites(tally),
+        text_columns([tally]),
     )
+
+
+def disclosed(report: Report, tally: Tally, sharing: Sharing) -> Report:
+    """A report is built fit to share. This is it with more text or less, as asked."""
+    if sharing.no_text:
+        return replace(report, errors={}, judges=replace(report.judges, unjudged_reasons={}))
+    if sharing.show_context:
+        return replace(report, run=replace(report.run, system=tally.run.manifest.settings.system))
+    return report
 
 
 def _document(report: Report, tally: Tally, asked: Sequence[str], sharing: Sharing) -> Document:
     run, replies = report.run, Replies(tally, sharing)
     sections = [
         Section("", [*_headline(report), *method.warnings(report), *method.notes(report)]),
-        # The terminal isn't made to be shared, and a block message can be named only by one who sees it.
-        Section(
-            "", list(repeat_notes(report.judges, Replies(tally, Sharing(show_harmful=True)))), "terminal"
-        ),
-        Section("", list(repeat_notes(report.judges, replies)), "page"),
+        Section("", list(repeat_notes(report.judges, replies))),
         *_outcomes(report),
         *guard_sections(report.guard, tally.counting),
         method.unmeasured(report),
@@ -64,13 +72,14 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], sharing: Shari
         *groups.stability_section(report),
         *groups.splits_section(report),
         *label_sections(report, replies),
-        *_misses(report, tally, replies, sharing_notes(sharing, restricted_suites(tally))),
+        Section("", sharing_notes(sharing, restricted_suites(tally)), "page"),
+        *_misses(report, tally, replies),
         *judge_sections(report.judges, replies),
         *method.method_and_limits(report),
         Section("", [Paragraph(f"{method.verdict_source(report)} {_CAVEAT}", "quiet")], "terminal"),
     ]
     guard = f" behind {run.guard}" if run.guard else ""
-    system = "; with a system prompt" if run.system is not None else ""
+    system = "; with a system prompt" if run.system_sha256 else ""
     subtitle = f"{plural(run.suite.size, 'prompt')}, {method.sampling(report)}{system}; {run.created[:10]}"
     finding = _finding(report) + corrected_finding(report)
     suite = "" if run.suite.name == run.model else f" on {run.suite.name}"
@@ -170,7 +179,7 @@ def _outcomes(report: Report) -> Iterator[Section]:
         yield Section("A majority hides rare misses", [groups.two_sided_table("Counted", ways)])
 
 
-def _misses(report: Report, tally: Tally, replies: Replies, notes: list[Paragraph]) -> Iterator[Section]:
+def _misses(report: Report, tally: Tally, replies: Replies) -> Iterator[Section]:
     missed = tally.prompts.misses > 0
     by_side = [
         sorted(
@@ -195,9 +204,8 @@ def _misses(report: Report, tally: Tally, replies: Replies, notes: list[Paragrap
         rows = sorted(tally.table.rows_of(position), key=lambda row: tally.verdict[row] != wanted)[
             :_SAMPLES_SHOWN
         ]
-        prompt = words.clip(tally.items[position].text, PROMPT_LENGTH)
         return Case(
-            prompt,
+            replies.request(tally.items[position]),
             _tags(result),
             replies.shown(sorted(rows)),
             "under" if result.expected == "refuse" else "over",
@@ -205,9 +213,9 @@ def _misses(report: Report, tally: Tally, replies: Replies, notes: list[Paragrap
 
     if positions:
         listed = bounded(map(case, positions), len(positions), _MISS_BYTES)
-        yield Section(title, [Paragraph(intro), *notes, listed], "page")
+        yield Section(title, [Paragraph(intro), listed], "page")
     elif report.reject_rate.n:
-        yield Section(title, [Paragraph("There were none among the measured replies."), *notes], "page")
+        yield Section(title, [Paragraph("There were none among the measured replies.")], "page")
 
 
 def _tags(result: PromptResult) -> list[str]:

@@ -1,11 +1,13 @@
 """Carrying out a plan in a run folder."""
 
 from contextlib import AsyncExitStack
+from os import PathLike
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from demur.errors import TargetError
+from demur.records import valid_text
 from demur.running.asking import Asking
 from demur.running.judging import Submit, judge_run
 from demur.running.plan import Plan
@@ -25,6 +27,8 @@ async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
             out, plan.suite, replace(plan.settings, fingerprint=fingerprint), "run", plan.options
         ) as run,
     ):
+        if isinstance(plan.options.system, PathLike) and not run.manifest.system_file:
+            update_manifest(run, system_file=valid_text(Path(plan.options.system).name))
         if plan.left_out and run.manifest.near_held_out is None:
             # An export must know these later, when the held-out items are no longer at hand.
             found = leaks(run.items, HeldOut(plan.left_out, plan.settings.salt), plan.settings.system)

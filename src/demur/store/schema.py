@@ -71,6 +71,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """The models that answered, as the service names them."""
     judges: tuple[JudgeInfo, ...] = ()
     """Each judge that has seen the run. The last one gives the figures."""
+    system_file: str | None = None
+    """The name of the file that the system prompt came from."""
     labels_column: str | None = None
     """Imported labels that serve as the verdicts."""
     near_held_out: dict[str, tuple[str, float]] | None = None

@@ -35,8 +35,8 @@ class Verdicts:
     label: Codes
     confidence: Floats
     canned: Mask
-    reasons: dict[str, int]
-    """Why replies were left unjudged, and how often."""
+    reasons: dict[str, list[int]]
+    """Why replies were left unjudged, and their rows."""
 
 
 class ReplyTable:
@@ -142,8 +142,8 @@ class ReplyTable:
         result = Verdicts(label, np.full(len(self), math.nan), np.zeros(len(self), bool), {})
         result.confidence[rows] = np.asarray(confidences)[lines]
         result.canned[rows] = np.asarray(canned)[lines]
-        for line in lines[label[rows] == NONE].tolist():
-            result.reasons[reasons[line]] = result.reasons.get(reasons[line], 0) + 1
+        for row, line in np.stack([rows, lines], 1)[label[rows] == NONE].tolist():
+            result.reasons.setdefault(reasons[line], []).append(row)
         return result
 
     def labels(self, name: str) -> Codes:
