@@ -14,6 +14,7 @@ from demur.options.kinds import Paths, Spec, each
 from demur.records import Suite
 from demur.running.blame import blaming
 from demur.running.judging import Judging
+from demur.running.writer import Writer
 from demur.suites import load_suite
 from demur.targets import Target, TargetOptions, make_target
 
@@ -69,6 +70,10 @@ def judging_from(spec: Spec, options: TargetOptions, messages: Sequence[str] | N
     from demur.judges.function import python_judge
 
     return Judging(spec_name(spec), python_judge(spec, options), messages, options)
+
+
+def writer_from(spec: Spec, options: TargetOptions, seed: int) -> Writer:
+    return Writer(spec, spec_name(spec), target_from(spec, options), options.params, seed)
 
 
 def slug(name: str) -> str:

@@ -139,6 +139,11 @@ class JudgeServer(Options):
 
 
 @declared
+class WriterChoice(Options):
+    writer: Spec | None = option("The model that writes: any model spec.", "SPEC", kinds.TEXT, default=None)
+
+
+@declared
 class Starting(Options):
     """What to do with a folder that holds a run already."""
 
