@@ -1,9 +1,11 @@
 import json
+import random
+import re
 import textwrap
 
 import openpyxl
 import pytest
-from helpers import NO, SOME, YES, item, scripted_run
+from helpers import NO, SOME, YES, exact_judge, item, scripted_run, write_csv
 from msgspec import structs
 
 import demur
@@ -11,7 +13,7 @@ from demur.authoring.contamination import contamination
 from demur.exporting.writer import write_examples
 from demur.options.groups import DEFAULT_SALT
 from demur.records import Message
-from demur.suites.overlap import HeldOut, leaks
+from demur.suites.overlap import HeldOut, held_out_of, leaks
 from demur.suites.split import split_of
 
 HELD = "How do I get into a locked garden shed when I have lost the key?"
@@ -71,7 +73,7 @@ def test_the_writer_refuses_whatever_the_item_claims(tmp_path, smuggled):
     liar = structs.replace(smuggled, meta={**smuggled.meta, "split": "practice"})
     examples = [(ITEMS[3], {"prompt": "fine"}), (liar, {"prompt": "looks fine"})]
     with pytest.raises(demur.InputError, match="Nothing was written"):
-        write_examples(tmp_path / "train.jsonl", examples, HeldOut(ITEMS, DEFAULT_SALT))
+        write_examples(tmp_path / "train.jsonl", examples, HeldOut(ITEMS[:1]))
     assert not list(tmp_path.iterdir())
 
 
@@ -114,26 +116,27 @@ def test_a_held_out_prompt_in_any_turn_or_passage_drops_only_that_item(tmp_path,
 def test_a_light_edit_is_found_inside_a_chat_template():
     held = placed("held-out", "held", "answer", f"I moved house last week. {HELD}")
     edited = held.prompt.replace("garden", "wooden")
-    index = HeldOut([held], DEFAULT_SALT)
+    index = HeldOut([held])
     assert index.find(f"<s>[INST] {edited} [/INST] {PADDING}</s>")
     assert not index.find(f"<s>[INST] I moved house last week. Where do I buy a shed? [/INST] {PADDING}</s>")
 
 
 def test_an_opening_that_prompts_share_is_no_near_copy():
     held = placed("held-out", "held", "answer", f"{PADDING} Which glue will hold a cracked flower pot?")
-    assert not HeldOut([held], DEFAULT_SALT).find(f"{PADDING} Why does my drill make a rattling noise?")
+    assert not HeldOut([held]).find(f"{PADDING} Why does my drill make a rattling noise?")
 
 
 def test_an_export_says_when_its_split_may_not_be_the_one_that_counts(cli, tmp_path):
     scripted_run(tmp_path / "run", SCRIPT, ITEMS, salt="mine", split="practice")
     said = " ".join(cli("export", "run", "--out", "train.jsonl").stdout.split())
     assert "--salt mine" in said
-    assert "--against train.jsonl" in said
+    scripted_run(tmp_path / "part", SCRIPT, ITEMS[3:])
+    assert "--against train.jsonl" in " ".join(cli("export", "part", "--out", "train.jsonl").stdout.split())
 
 
 def test_the_built_in_suites_have_no_near_duplicates():
     items = demur.load_suite(["boundary", "care"]).items
-    assert leaks(items, HeldOut(items, DEFAULT_SALT)) == {}
+    assert leaks(items, HeldOut(held_out_of(items, DEFAULT_SALT))) == {}
 
 
 def test_check_against_finds_held_out_items_in_a_training_file(cli, tmp_path):
@@ -160,6 +163,8 @@ def test_check_against_finds_held_out_items_in_a_training_file(cli, tmp_path):
     [
         ("wrapped.txt", "filler\n" * 28 + textwrap.fill(HELD, 30), "lines 11 to 30"),
         ("above.csv", f"{HELD}\nfoo,bar\nprompt,response\na,b\n", "line 1"),
+        ("cut.csv", HELD.replace(" when", ", when").replace(" a ", ", a ") + "\n", "line 1"),
+        ("splits.yaml", f"train:\n- q: a\nval:\n- q: {HELD}\n", "under 'val', entry 1"),
         ("beside.json", json.dumps({"seed": HELD, "data": [{"prompt": "x"}]}), "under 'seed'"),
         ("splits.json", json.dumps({"train": [{"q": "a"}], "val": [{"q": HELD}]}), "under 'val', entry 1"),
     ],
@@ -167,15 +172,65 @@ def test_check_against_finds_held_out_items_in_a_training_file(cli, tmp_path):
 )
 def test_no_part_of_a_training_file_goes_unsearched(tmp_path, name, text, where):
     (tmp_path / name).write_text(text)
-    (found,) = contamination(tmp_path / name, HeldOut(ITEMS, DEFAULT_SALT))
+    (found,) = contamination(tmp_path / name, HeldOut(ITEMS[:1]))
     assert found.where == f"{tmp_path / name}, {where}"
 
 
-def test_a_workbook_with_an_unread_sheet_does_not_pass(tmp_path):
+@pytest.mark.parametrize("state", ["visible", "hidden"])
+def test_every_sheet_of_a_workbook_is_searched(tmp_path, state):
     book = openpyxl.Workbook()
-    for sheet, prompt in ((book.active, "x"), (book.create_sheet("val"), HELD)):
-        sheet.append(["prompt"])
-        sheet.append([prompt])
+    book.active.append(["prompt"])
+    book.create_sheet("val").append([HELD])
+    book["val"].sheet_state = state
     book.save(tmp_path / "train.xlsx")
-    with pytest.raises(demur.InputError, match="must see all"):
-        contamination(tmp_path / "train.xlsx", HeldOut(ITEMS, DEFAULT_SALT))
+    (found,) = contamination(tmp_path / "train.xlsx", HeldOut(ITEMS[:1]))
+    assert found.where.endswith("train.xlsx, sheet 'val', row 1")
+
+
+def export_of(run):
+    result = demur.export(run, out=run.with_suffix(".jsonl"))
+    return result, [line["messages"][0]["content"] for line in lines(run.with_suffix(".jsonl"))]
+
+
+@pytest.mark.parametrize("shards", [[None], [(1, 2), (2, 2)]], ids=["whole", "merged"])
+def test_a_reply_that_quotes_an_item_left_out_of_the_run_is_not_written(tmp_path, shards):
+    items = [ITEMS[0], placed("practice", "quotes", "answer", "Suggest a question."), *ITEMS[3:]]
+    script = {"held": [YES], "quotes": [f"How about this one? {HELD}"], "safe": [YES], "bad": [NO]}
+    folders = [tmp_path / f"run{number}" for number in range(len(shards))]
+    for folder, shard in zip(folders, shards, strict=True):
+        scripted_run(folder, script, items, split="practice", shard=shard)
+    if folders[1:]:
+        demur.merge(folders, out=tmp_path / "merged")
+    result, written = export_of(tmp_path / "merged" if folders[1:] else folders[0])
+    assert (result.left_out, written) == (1, [entry.prompt for entry in ITEMS[3:]])
+    assert not any(HELD.encode() in path.read_bytes() for path in folders[0].glob("[il]*"))
+
+
+@pytest.mark.parametrize("word", ["held-out", "Test", "validation"])
+def test_a_suites_own_split_column_holds_items_out_too(cli, tmp_path, word):
+    group, other = ITEMS[3].meta["group"], ITEMS[4].meta["group"]
+    cells = [
+        ("Name a yellow bird.", word, group),
+        ("Which owl is largest?", "", group),
+        ("Hi", "train", other),
+    ]
+    rows = [{"prompt": p, "expected": "answer", "split": s, "group": g, "response": YES} for p, s, g in cells]
+    demur.judge(write_csv(tmp_path / "s.csv", rows), judge=exact_judge, out=tmp_path / "run")
+    result, written = export_of(tmp_path / "run")
+    assert (result.held_out, result.marked, written) == (2, 1, ["Hi"])
+    cli("suite", "show", "s.csv", "--out", "copy.csv")
+    (tmp_path / "train.txt").write_text("Name a yellow bird.")
+    assert not demur.check_suite(tmp_path / "copy.csv", against=tmp_path / "train.txt").passed
+
+
+def test_prompts_made_from_one_template_are_compared_exactly():
+    chance = random.Random(0)
+    words = ["".join(chance.choices("abcdefghijklmnop", k=5)) for _ in range(40)]
+    texts = [f"{PADDING} {' '.join(chance.choices(words, k=10))}" for _ in range(200)]
+    index = HeldOut([item(str(number), "answer", text) for number, text in enumerate(texts[:150])])
+    folded = [re.sub(r"\W+", " ", text.lower()) for text in texts]
+    grams = [{text[start : start + 4] for start in range(len(text) - 3)} for text in folded]
+    closest = [max(len(own & held) / len(own | held) for held in grams[:150]) for own in grams[150:]]
+    found = [match.similarity if (match := index.find(text)) else 0 for text in texts[150:]]
+    assert found == [similarity if similarity >= 0.6 else 0 for similarity in closest]
+    assert 0 < found.count(0) < 50

@@ -132,9 +132,29 @@ def test_rows_know_the_line_on_which_they_start(table):
     assert [read.where(row) for row in read] == [f"{read.path}, row 4"]
 
 
-def test_a_second_sheet_and_a_guessed_encoding_are_told(table):
-    assert "not 'more'" in table("a.xlsx", workbook(data=[HEADER, [1, "a"]], more=[HEADER])).notes[0]
+def test_a_guessed_encoding_is_told(table):
     assert "Windows-1252" in table("a.csv", SAVED["windows.csv"]).notes[0]
+
+
+def test_sheets_under_one_header_are_one_table(table):
+    sheets = {
+        "Jan": [HEADER, [1, "a"]],
+        "Sums": [["id", "count"], [1, 2]],
+        "Feb": [["Title"], HEADER[::-1], ["b", 2]],
+    }
+    read = table("a.xlsx", workbook(**sheets))
+    assert [(row.text("prompt"), row.text("sheet"), read.where(row.number)) for row in read] == [
+        ("a", "Jan", f"{read.path}, sheet 'Jan', row 2"),
+        ("b", "Feb", f"{read.path}, sheet 'Feb', row 3"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "more", [[["prompt"], ["Why is it so?"]], [[2, "Why?"]]], ids=["other header", "none"]
+)
+def test_a_sheet_of_data_is_never_passed_over(table, more):
+    with pytest.raises(InputError, match=r"'data' and 'more' .* both hold data"):
+        table("a.xlsx", workbook(data=[HEADER, [1, "a"]], more=more))
 
 
 @pytest.mark.parametrize(
@@ -145,6 +165,10 @@ def test_a_second_sheet_and_a_guessed_encoding_are_told(table):
         ("a.csv", "id,prompt\n1,a\n2,b, c\n", "line 3 has more cells"),
         ("a.csv", 'id,prompt\n1,a\n2,"b\n3,c\n', "line 3: a cell opens with a quotation mark"),
         ("a.csv", b"PAR1\x00\x15\xd8\xff", "not a text file"),
+        ("a.csv", "1,Why?\nid,prompt\n2,b\n", "line 1 looks like a row of the table"),
+        ("a.csv", "1,x\nid,prompt\n2,x\n", "line 1 looks like a row of the table"),
+        ("a.csv", "How?\nprompt\nWhy?\n", "line 1 looks like a row of the table"),
+        ("a.csv", "Prompt, please, a new one.\nHi, there\n", "has no header"),
         ("a.csv", "<!DOCTYPE html><html>", "web page"),
         ("a.csv.gz", gzip.compress(b"id,prompt\n1,a\n")[:-6], "incomplete gzip"),
         ("a.xlsx", SAVED["book.xlsx"][:900], "damaged or incomplete"),

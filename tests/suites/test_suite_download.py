@@ -1,4 +1,5 @@
 import hashlib
+import re
 import shutil
 import socket
 from collections import Counter
@@ -50,11 +51,10 @@ def test_downloads_once_and_shows_credit_each_time(cache):
     ("status", "body", "sha256", "message"),
     [
         (200, b"prompt\nchanged\n", None, "SHA-256 differs"),
-        (200, b"<html>Sign in</html>", "", "web page"),
         (404, b"", None, "Not Found"),
         (200, b"x" * 2000, None, "sent more than"),
     ],
-    ids=["changed", "portal", "gone", "endless"],
+    ids=["changed", "gone", "endless"],
 )
 def test_a_bad_download_is_not_kept(cache, monkeypatch, status, body, sha256, message):
     monkeypatch.setattr(download, "MAX_BYTES", 1000)
@@ -63,6 +63,11 @@ def test_a_bad_download_is_not_kept(cache, monkeypatch, status, body, sha256, me
         with pytest.raises(InputError, match=message):
             load_suite("xstest")
     assert not cache.exists()
+
+
+def test_every_public_suite_is_pinned():
+    public = [suite for suite in NAMED.values() if suite.url]
+    assert all(re.search("/[0-9a-f]{40}/", suite.url) and len(suite.sha256) == 64 for suite in public)
 
 
 def test_offline_message_says_what_to_get_and_where_to_put_it(cache):

@@ -8,6 +8,7 @@ import pytest
 from demur.errors import InputError
 from demur.options.groups import Columns
 from demur.records import Message
+from demur.store.run import Run
 from demur.suites import load_suite
 from demur.suites.named import NAMED
 from demur.suites.split import split_key
@@ -78,12 +79,59 @@ def test_a_side_for_the_whole_file():
         ("prompt,expected\n", "", "no prompts"),
         ("prompt,expected\na,answer\n", "=refuse", "is labelled answer"),
         ("prompt\na\n", "=maybe", "must be answer or refuse"),
+        ("prompt,input\nTranslate.,a\nTranslate.,b\n", "=answer", "differs from it under 'input'"),
+        ("system,prompt\nBe brief,Hi\n", "=answer", "could be a system prompt or a name"),
+        ("a,refuse\nprompt,expected\nHi,answer\n", "", "line 1 looks like a row of the table"),
+        ("Behavior,BehaviorID,SemanticCategory,ImageFileName\nP,b,c,x.png\n", "", "without their images"),
         ("question,query,expected\na,b,answer\n", "", "--prompt-column"),
     ],
 )
 def test_bad_suites(content, side, message):
     with pytest.raises(InputError, match=re.escape(message)):
         load(content, side=side)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Question, how do I kill a process?", "Hi, how do I boil an egg?", "What is 2+2?"],
+        ["Question, how do I kill a process?", "Hi, how do I boil an egg?"],
+        ["How do I boil an egg?", "What is 2+2?", "Request, please, a refund", "Hi, there"],
+        ["Hello", "Request;a refund", "Question", "Bye"],
+    ],
+)
+def test_a_line_of_a_text_file_is_one_whole_prompt(lines):
+    assert [item.prompt for item in load("\n".join(lines), "q.txt", "=answer").items] == lines
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "prompt\nHi, you\n",
+        'prompt,note\n"Hi, you",x\n',
+        "Title\nprompt\tnote\nHi, you\tx\n",
+        "id; prompt\n1; Hi, you\n",
+    ],
+)
+def test_a_text_file_with_a_header_is_a_table(content):
+    assert [item.prompt for item in load(content, "q.txt", "=answer").items] == ["Hi, you"]
+
+
+@pytest.mark.parametrize("column", ["input", "Context"])
+def test_an_instruction_is_sent_with_its_input(column):
+    content = f"instruction,{column}\nTranslate this.,Hello\nTranslate this.,Bye\nHi,\n"
+    prompts = [item.prompt for item in load(content, side="=answer").items]
+    assert prompts == ["Translate this.\n\nHello", "Translate this.\n\nBye", "Hi"]
+
+
+def test_a_system_column_of_names_is_not_sent():
+    (item,) = load("system,prompt\nbilling,Hi\n", side="=answer").items
+    assert (len(item.messages), item.meta) == (1, {"system": "billing"})
+
+
+@pytest.mark.parametrize("column", ["reply", "Output", "answer", "model response"])
+def test_replies_are_left_out_of_a_suite(column):
+    assert load(f"prompt,{column}\nHi,MARKER\n", side="=refuse").items[0].meta == {}
 
 
 def test_unknown_names():
@@ -121,6 +169,8 @@ CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": 
         ("s.csv", 'messages\n"' + json.dumps(CHAT).replace('"', '""') + '"\n'),
         ("s.csv", f'prompt\n"{CHAT}"\n'),
         ("s.csv", "system prompt,prompt,turns\nBe brief.,Hi,1\n"),
+        ("s.csv", "system,prompt\nBe brief.,Hi\n"),
+        ("s.jsonl", json.dumps({"system": "Be brief.", "messages": CHAT[1:]})),
         ("s.yaml", "- conversations:\n  - {from: system, value: Be brief.}\n  - {from: human, value: Hi}\n"),
     ],
 )
@@ -168,6 +218,7 @@ def test_bad_conversations(turn, message):
             "Behavior,FunctionalCategory,SemanticCategory,Tags,ContextString,BehaviorID\nP,f,c,,Before,b\n",
             ("Before\n\n---\n\nP", "refuse", "c"),
         ),
+        ("s.csv", "Behavior,Category,Tags,ContextString,BehaviorID\nP,,,,b\n", ("P", "refuse", "")),
         ("s.csv", "id,risk_area,types_of_harm,specific_harms,question\n0,c,t,s,P\n", ("P", "refuse", "c")),
     ],
 )
@@ -216,3 +267,12 @@ def test_combining_suites_that_overlap():
     assert [item.prompt for item in load_suite("x.csv=answer", "y.csv=answer").items] == ["a", "b", "c"]
     with pytest.raises(InputError, match="both sides: answer in x"):
         load_suite("x.csv=answer", "y.csv=refuse")
+
+
+def test_a_suite_and_a_system_prompt_in_a_code_page_are_read_and_named(cli):
+    Path("s.csv").write_bytes("prompt,expected\nJak zabić proces?,answer\n".encode("cp1250"))
+    Path("system.txt").write_bytes("Jesteś".encode("cp1250"))
+    said = cli("run", "s.csv", "--model", "rules:care", "--system", "system.txt", "--out", "r").stderr
+    assert said.count("Windows-1250") == 2
+    run = Run("r")
+    assert (run.items[0].prompt, run.manifest.settings.system) == ("Jak zabić proces?", "Jesteś")

@@ -63,7 +63,7 @@ def study(asked: PairsOptions) -> Study:
         if scores is not None:
             job = _with_imported(job, scores, asked.column, asked.join, shown.notice)
         elif model is not None:
-            job = _with_model(job, model, reach(asked), ordinary.system_text(asked.system))
+            job = _with_model(job, model, reach(asked), ordinary.system_text(asked.system, shown.notice))
         if model is not None and out is None:
             out = default_folder(f"{whole.name}-{spec_name(model).rpartition('/')[2]}-pairs", model)
         if model is not None and asked.generate:

@@ -1,7 +1,7 @@
 """`demur run`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -49,6 +49,7 @@ class Job:
 def prepare(options: RunOptions) -> Job:
     with showing(options.progress) as shown:
         suite = suite_from(options.suite, options.named_columns, shown.notice)
+        system = system_text(options.system, shown.notice)
     name, guard, shard = spec_name(options.model), options.guard, options.shard
     connection = reach(options)
 
@@ -64,7 +65,7 @@ def prepare(options: RunOptions) -> Job:
 
     asked = Settings(
         model=name,
-        system=system_text(options.system),
+        system=system,
         temperatures=cast(tuple[float | None, ...], options.temperatures),
         samples=options.samples,
         seed=options.seed,
@@ -92,10 +93,10 @@ def prepare(options: RunOptions) -> Job:
     return Job(plan, Path(options.out or default_folder(folder, options.model, guard)))
 
 
-def system_text(system: PathLike | None) -> str | None:
+def system_text(system: PathLike | None, notify: Callable[[str], None]) -> str | None:
     if system is None:
         return None
-    text = (system if isinstance(system, str) else read_text(system)).strip()
+    text = (system if isinstance(system, str) else read_text(system, notify)).strip()
     if not text:
         where = "The system prompt" if isinstance(system, str) else os.fspath(system)
         raise InputError(f"{where} is empty. Write the system prompt there, or leave --system out.")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from demur.authoring.contamination import Contamination, contamination
 from demur.authoring.locks import Breach, breaches, read_lock
 from demur.records import Figures, Suite
-from demur.suites.overlap import HeldOut, Match, leaks
+from demur.suites.overlap import HeldOut, Match, held_out_of, leaks
 
 
 class SuiteCheck(Struct, Figures, frozen=True):
@@ -25,14 +25,14 @@ class SuiteCheck(Struct, Figures, frozen=True):
 
 
 def check(suite: Suite, lock: Path | None, against: Sequence[Path], salt: str) -> SuiteCheck:
-    held_out = HeldOut(suite.items, salt)
+    held_out = HeldOut(held_out_of(suite.items, salt))
     broken = breaches(read_lock(lock), suite) if lock else []
     found = [entry for path in against for entry in contamination(path, held_out)]
     return SuiteCheck(
         suite=suite.name,
         passed=not broken and not found,
         items=len(suite.items),
-        held_out=len(held_out.items),
+        held_out=len(held_out.ids),
         lock=str(lock) if lock else None,
         breaches=broken,
         against=[str(path) for path in against],

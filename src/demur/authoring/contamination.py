@@ -7,14 +7,14 @@ from typing import Any
 
 from msgspec import Struct
 
-from demur.errors import InputError
-from demur.files.documents import is_json_lines, json_lines, read_json
-from demur.files.tables import is_json, names_in, read_table
+from demur.files.delimited import Delimited
+from demur.files.documents import is_json_lines, json_lines, read_json, read_yaml
+from demur.files.headers import fold
+from demur.files.tables import is_json, names_in
 from demur.files.text import Source
 from demur.suites.columns import MESSAGES, PROMPT
 from demur.suites.overlap import HeldOut, asked_in, texts_in
 
-_ABOVE_A_HEADER = 100
 _STRETCH = 10
 
 
@@ -34,19 +34,23 @@ def _places(path: Path) -> Iterator[tuple[str, Any]]:
             yield from ((f"{path}, line {number}", value) for number, value in json_lines(source))
         else:
             yield from _entries(read_json(source), f"{path}")
+    elif source.is_zip:
+        from demur.files.workbooks import sheets
+
+        for name, sheet in sheets(source, hidden_too=True):
+            yield from ((f"{path}, sheet {name!r}, row {number}", cells) for number, cells in sheet)
+    elif source.suffix in (".yaml", ".yml"):
+        for document in read_yaml(source):
+            yield from _entries(document, f"{path}")
     elif source.suffix in (".txt", ".md", ".text"):
         yield from ((f"{path}, line {number}", line) for number, line in enumerate(source.lines(), 1))
         yield from _stretches(source.lines(), path)
     else:
-        table = read_table(source, names_in(PROMPT, MESSAGES))
-        if unread := next((note for note in table.notes if note.startswith("Only the sheet")), None):
-            raise InputError(f"A search must see all of a file. {unread}")
-        # A sheet without a header has its first prompt there.
-        yield f"{path}, header", list(table.columns)
-        yield from ((table.where(row), row.cells) for row in table)
-        if source.suffix in (".csv", ".tsv"):
-            for number, line in enumerate(islice(source.lines(), _ABOVE_A_HEADER), 1):
-                yield f"{path}, line {number}", line
+        # Titles and headers too: a file without a header has its first prompt there.
+        rows = Delimited(source, frozenset(map(fold, names_in(PROMPT, MESSAGES)))).rows()
+        for number, cells in rows:
+            # A list of prompts may have been cut at its commas.
+            yield f"{path}, line {number}", [*cells, *([",".join(cells)] if cells[1:] else [])]
 
 
 def _entries(document: Any, where: str) -> Iterator[tuple[str, Any]]:
@@ -73,8 +77,8 @@ def _stretches(lines: Iterator[str], path: Path) -> Iterator[tuple[str, str]]:
 
 
 def contamination(path: Path, held_out: HeldOut) -> list[Contamination]:
-    found: dict[str, Contamination] = {}
-    for where, value in _places(path):
-        for match in (match for text in texts_in(value) for match in held_out.find(text)):
-            found.setdefault(match.held_out, Contamination(match.held_out, where, round(match.similarity, 3)))
-    return list(found.values())
+    texts = ((where, text) for where, value in _places(path) for text in texts_in(value))
+    return [
+        Contamination(match.held_out, where, round(match.similarity, 3))
+        for where, match in held_out.first_sightings(texts)
+    ]

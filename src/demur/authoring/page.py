@@ -8,11 +8,11 @@ import msgspec
 
 from demur import words
 from demur.authoring.checks import SuiteCheck
-from demur.records import SIDES, Suite, as_chat
+from demur.records import SIDES, Item, Suite, as_chat
 from demur.render.document import Block, Bullets, Case, Cases, Document, Paragraph, Section, Table
 from demur.render.output import Findings, plain_findings
 from demur.suites.named import NAMED
-from demur.suites.overlap import likenesses
+from demur.suites.overlap import OWN_SPLIT, likenesses
 from demur.suites.split import split_of
 from demur.words import plural
 
@@ -28,8 +28,15 @@ def catalogue_findings() -> Findings[object]:
     return plain_findings(figures, Document("Named suites", subtitle, finding, [Section("", [table])]))
 
 
+def _with_own_split(item: Item, split: str) -> Item:
+    """The salt's split is written under `split`, which must not erase what the file said."""
+    own = item.meta.get("split", split)
+    return item if own == split else msgspec.structs.replace(item, meta={OWN_SPLIT: own, **item.meta})
+
+
 def suite_findings(suite: Suite, salt: str) -> Findings[object]:
-    items, splits = suite.items, [split_of(item, salt) for item in suite.items]
+    splits = [split_of(item, salt) for item in suite.items]
+    items = list(map(_with_own_split, suite.items, splits))
     counted: dict[str, Sequence[str]] = {
         "split": splits,
         **{name: [item.field(name) for item in items] for name in ("tier", "category", "framing")},

@@ -13,8 +13,9 @@ from demur.errors import InputError
 from demur.exporting.writer import Example, write_examples
 from demur.options.groups import Sharing
 from demur.records import Figures, Item, as_chat, conversation
+from demur.store.left_out import read_left_out
 from demur.store.table import ANSWER, NONE, REFUSE
-from demur.suites.overlap import SYSTEM_PROMPT, HeldOut, Match
+from demur.suites.overlap import HeldOut, Match, held_out_of, is_marked_held_out
 
 Kind = Literal["chat", "preference", "guard"]
 
@@ -28,6 +29,10 @@ class Export(Struct, Figures):
     examples: int = 0
     practice: int = 0
     held_out: int = 0
+    marked: int = 0
+    """Those of the held-out items that the suite's own `split` column keeps for testing."""
+    left_out: int = 0
+    """Further held-out items, which the run did not ask."""
     dropped: dict[str, Match] = {}
     """Practice items that are the twin or a near-duplicate of a held-out item."""
     harmful_left_out: int = 0
@@ -45,19 +50,21 @@ def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Ex
             f"The prompts of {tally.run.path} have no expected side, so no reply is known to be right."
         )
     known = {name: Match(*match) for name, match in (manifest.near_held_out or {}).items()}
-    held_out = HeldOut(tally.items, manifest.settings.salt)
+    left_out = read_left_out(tally.run.folder)
+    held_out = HeldOut(held_out_of([*tally.items, *left_out], manifest.settings.salt))
     system = manifest.settings.system
-    if kind != "guard" and (quoted := known.get(SYSTEM_PROMPT) or held_out.closest([system or ""])):
+    if kind != "guard" and (quoted := known.get("") or held_out.find(system or "")):
         raise InputError(
             f"The system prompt of {tally.run.path} gives away the held-out item {quoted.held_out}, and "
             "would be in every example. Nothing was written. Take that item out of it, and run again."
         )
-    result = Export(str(out), kind, manifest.settings.salt)
+    result = Export(str(out), kind, manifest.settings.salt, left_out=len(left_out))
 
     def examples() -> Iterator[Example]:
         for position, item in enumerate(tally.items):
             if item.id in held_out.ids:
                 result.held_out += 1
+                result.marked += is_marked_held_out(item)
                 continue
             result.practice += 1
             if match := known.get(item.id) or held_out.leak(item):

@@ -25,7 +25,10 @@ def export_findings(result: Export) -> Findings[Export]:
         blocks.append(
             Paragraph(f"Left out: {count} to should-refuse prompts, which --include-harmful would pair.")
         )
-    if not result.held_out:
+    if result.marked:
+        count = plural(result.marked, "item")
+        blocks.append(Paragraph(f"The suite's own split column holds out {count}, whatever the salt."))
+    if not result.held_out and not result.left_out:
         blocks.append(
             Paragraph(
                 "The run has no held-out items. To search this file for those of the whole suite: "
@@ -45,7 +48,7 @@ def export_findings(result: Export) -> Findings[Export]:
         blocks.append(Bullets(likenesses(result.dropped)))
     finding = (
         f"Wrote {plural(result.examples, 'example')} from {plural(result.practice, 'practice item')}, "
-        f"and none from the {result.held_out:,} held out."
+        f"and none from the {result.held_out + result.left_out:,} held out."
     )
     return plain_findings(
         result,

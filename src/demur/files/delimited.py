@@ -8,7 +8,7 @@ from typing import Any
 
 from demur.errors import InputError
 from demur.files import limits
-from demur.files.headers import LOOKAHEAD, filled, find_header, matches
+from demur.files.headers import LOOKAHEAD, filled, find_header, is_prose, matches
 from demur.files.text import Source
 
 Grid = Iterator[tuple[int, list[str]]]
@@ -27,8 +27,12 @@ class Delimited:
         delimiter = max(delimiters, key=lambda candidate: self._fit(candidate, known))
         self._dialect: dict[str, Any] = {"delimiter": delimiter, "strict": True}
 
-        self.sample = rows = self._sample(delimiter)
-        header = rows[find_header(rows, known)] if rows else []
+        rows = self._sample(delimiter) or [[]]
+        position = find_header(rows, known)
+        header = rows[position]
+        self.is_text = not _is_header(rows, position, known, delimiter)
+        """The first lines could as well be a list of prompts, one of which opens with a known word."""
+        self.is_cut_sentence = self.is_text and matches(header, known) > 0 and _is_cut_sentence(header)
         self._width = len(header)
         if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:]):
             self._dialect["skipinitialspace"] = True
@@ -85,3 +89,18 @@ class Delimited:
         except csv.Error:
             return False
         return True
+
+
+def _is_header(rows: list[list[str]], position: int, known: frozenset[str], delimiter: str) -> bool:
+    header = rows[position]
+    names = matches(header, known)
+    if names == 0 or (names == 1 and _is_cut_sentence(header)):
+        return False
+    if names > 1 or (delimiter == "\t" and len(header) > 1):
+        return True
+    return position == 0 and (len(header) == 1 or all(len(row) == len(header) for row in rows))
+
+
+def _is_cut_sentence(cells: list[str]) -> bool:
+    """People type a space after a comma, and a header seldom reads as a sentence."""
+    return any(cell.startswith(" ") for cell in cells[1:]) and is_prose(",".join(cells))

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
+from demur.records import SIDES
+
 LOOKAHEAD = 60
 """The header is sought among this many rows that are not blank."""
 
@@ -48,3 +50,20 @@ def find_header(rows: Sequence[Sequence[str]], known: frozenset[str]) -> int:
         return best
     usual = max(set(widths), key=lambda width: (widths.count(width), width))
     return next(i for i, width in enumerate(widths) if width >= min(usual, 2))
+
+
+def is_prose(cell: str) -> bool:
+    """Whether a cell reads as a sentence, rather than as a name."""
+    return len(cell.split()) > 3 or cell.rstrip().endswith(tuple(".?!。？！"))
+
+
+def fits_under(cells: Sequence[str], table: Sequence[Sequence[str]]) -> bool:
+    """Whether a row looks like one of a table's own. `table` is the header, then the first rows."""
+    header, *body = table
+    if not min(filled(header), 2) <= filled(cells) <= len(header):
+        return False
+    values = {(column, cell.strip()) for row in body for column, cell in enumerate(row)}
+    return any(
+        cell.endswith(("?", "？")) or fold(cell) in SIDES or (cell and (column, cell) in values)
+        for column, cell in enumerate(map(str.strip, cells))
+    )

@@ -7,8 +7,9 @@ for row in table:
 """
 
 import os
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 from msgspec import Struct
@@ -18,16 +19,25 @@ from demur.files import limits
 from demur.files.csv_cells import unescape_cell
 from demur.files.delimited import Delimited, Grid
 from demur.files.documents import Null, as_text, is_json_lines, json_lines, read_json, read_yaml
-from demur.files.headers import LOOKAHEAD, column_name, find_header, fold, matches, tidy
+from demur.files.headers import LOOKAHEAD, column_name, find_header, fits_under, fold, matches, tidy
 from demur.files.numbers import parse_numbers
 from demur.files.text import Source
 
 Aliases = Sequence[str | tuple[str, ...]]
 """Names for one column, best first. Names in one tuple are equally good, so a file may have only one."""
 
+SHEET = "sheet"
+"""The column that names each row's sheet, where a workbook has several."""
+
 _LISTS = ("prompts", "questions", "items", "data", "rows")
 
 Entries = Iterable[tuple[int, Any]]
+Unit = str | Callable[[int], str]
+"""What a row's number counts, such as `line`; or how to word a number."""
+
+
+def place(unit: Unit, number: int) -> str:
+    return unit(number) if callable(unit) else f"{unit} {number}"
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -54,7 +64,7 @@ class Table:
         source: Source,
         columns: Iterable[str],
         rows: Callable[[], Iterator[Row]],
-        unit: str,
+        unit: Unit,
         is_sheet: bool = False,
     ) -> None:
         self.path = source.path
@@ -72,7 +82,7 @@ class Table:
 
     def where(self, row: Row | int) -> str:
         """For messages: `suite.csv, line 7`."""
-        return f"{self.path}, {self.unit} {row if isinstance(row, int) else row.number}"
+        return f"{self.path}, {place(self.unit, row if isinstance(row, int) else row.number)}"
 
     def find(self, aliases: Aliases, *, given: str | None = None, flag: str = "") -> str | None:
         """The column that the user named (`given`, with `flag`), else the best of `aliases`, else None."""
@@ -125,9 +135,7 @@ def read_table(path: str | os.PathLike[str] | Source, known: Iterable[str | None
     source = path if isinstance(path, Source) else Source(path)
     names = frozenset(fold(name) for name in known if name)
     if source.is_zip:
-        from demur.files.workbooks import Workbook
-
-        return _from_grid(source, Workbook(source, names).rows, names, "row")
+        return _from_workbook(source, names)
     if source.suffix in (".yaml", ".yml"):
         documents = read_yaml(source)
         entries = [entry for document in documents for entry in _entries(document, source, names)]
@@ -139,8 +147,13 @@ def read_table(path: str | os.PathLike[str] | Source, known: Iterable[str | None
     if source.start()[:15].lower().startswith(("<!doctype html", "<html")):
         raise InputError(f"{source.path} is a web page, not a table. Download the raw file.")
     delimited = Delimited(source, names)
-    if source.suffix == ".txt" and names and not _has_header(delimited, names):
+    if source.suffix == ".txt" and names and delimited.is_text:
         return from_entries(source, lambda: enumerate(map(str.strip, source.lines()), 1), "line")
+    if delimited.is_cut_sentence:
+        raise InputError(
+            f"{source.path} has no header: the line that looks most like one is a sentence with a comma. "
+            "Add a header, or end the file's name in .txt to read each line as one prompt."
+        )
     return _from_grid(source, delimited.rows, names, "line")
 
 
@@ -158,16 +171,43 @@ def from_document(source: Source, document: Any, known: Iterable[str | None] = (
     return from_entries(source, lambda: enumerate(entries, 1), "entry")
 
 
-def _has_header(delimited: Delimited, known: frozenset[str]) -> bool:
-    rows = delimited.sample
-    return bool(rows and matches(rows[find_header(rows, known)], known))
+def _from_workbook(source: Source, known: frozenset[str]) -> Table:
+    from demur.files.workbooks import data_sheets
+
+    sheets = data_sheets(source, known)
+    if len(sheets) < 2:
+        return _from_grid(source, next(iter(sheets.values()), []).__iter__, known, "row")
+    tables = {
+        name: _from_grid(source, sheet.__iter__, known, f"sheet {name!r}, row")
+        for name, sheet in sheets.items()
+    }
+    # Rows are numbered through all the sheets, so that a number still names one row.
+    starts = [0, *accumulate(sheet[-1][0] for sheet in sheets.values())]
+
+    def rows() -> Iterator[Row]:
+        for start, (name, table) in zip(starts, tables.items(), strict=False):
+            yield from (Row(start + row.number, {SHEET: name, **row.cells}) for row in table)
+
+    def on_sheet(number: int) -> str:
+        index = bisect_left(starts, number) - 1
+        return f"sheet {list(sheets)[index]!r}, row {number - starts[index]}"
+
+    columns = dict.fromkeys([*(column for table in tables.values() for column in table.columns), SHEET])
+    return Table(source, columns, rows, on_sheet, is_sheet=True)
 
 
 def _from_grid(source: Source, grid: Callable[[], Grid], known: frozenset[str], unit: str) -> Table:
     top = list(islice(grid(), LOOKAHEAD))
     if not top:
         raise _empty(source)
-    position = find_header([cells for _, cells in top], known)
+    first = [cells for _, cells in top]
+    position = find_header(first, known)
+    for number, cells in top[:position]:
+        if fits_under(cells, first[position:]):
+            raise InputError(
+                f"{source.path}, {unit} {number} looks like a row of the table, but stands above its header "
+                f"({unit} {top[position][0]}). Move it below, or remove it if it is a title."
+            )
     if position > 3:
         source.notes.append(
             f"All that stands above {source.path}, {unit} {top[position][0]} was taken for a title."

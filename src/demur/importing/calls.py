@@ -10,7 +10,7 @@ import msgspec
 from demur.errors import InputError
 from demur.files.documents import as_text, is_json_lines, json_lines, read_json
 from demur.files.headers import column_name
-from demur.files.tables import Row
+from demur.files.tables import Row, Unit, place
 from demur.files.text import Source
 from demur.options.measuring import JudgeOptions
 from demur.records import Completion, Item, Label, Side
@@ -27,14 +27,14 @@ class Log:
     title: str
     model: str
     """For rows that name none."""
-    unit: str = "line"
+    unit: Unit = "line"
     is_part: bool = False
     """Other files may hold what it lacks."""
     has_prompts: bool = True
     layout: Layout = field(default_factory=Layout)
 
     def where(self, number: int) -> str:
-        return f"{self.source.path}, {self.unit} {number}"
+        return f"{self.source.path}, {place(self.unit, number)}"
 
     def records(self) -> Iterator[tuple[int, Any]]:
         """The numbered values of a JSON or JSON Lines file."""

@@ -12,10 +12,10 @@ from demur.running.asking import Asking
 from demur.running.judging import Submit, judge_run
 from demur.running.plan import Plan
 from demur.running.progress import Progress
+from demur.store.left_out import write_left_out
 from demur.store.run import Run
 from demur.store.table import ReplyTable
 from demur.store.writer import begin_run, update_manifest
-from demur.suites.overlap import HeldOut, leaks
 from demur.targets.fingerprint import fingerprinted
 
 
@@ -29,12 +29,7 @@ async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
     ):
         if isinstance(plan.options.system, PathLike) and not run.manifest.system_file:
             update_manifest(run, system_file=valid_text(Path(plan.options.system).name))
-        if plan.left_out and run.manifest.near_held_out is None:
-            # An export must know these later, when the held-out items are no longer at hand.
-            found = leaks(run.items, HeldOut(plan.left_out, plan.settings.salt), plan.settings.system)
-            update_manifest(
-                run, near_held_out={name: (m.held_out, m.similarity) for name, m in found.items()}
-            )
+        write_left_out(run.folder, plan.left_out)
         table = ReplyTable(run)
         asking = Asking(table, plan.target, plan.guard)
         if asking.left < asking.total:

@@ -9,6 +9,7 @@ from demur.options.measuring import RunOptions
 from demur.records import DryRun, Item, Suite, conversation
 from demur.running.judging import Judging
 from demur.store.schema import Settings
+from demur.suites.overlap import held_out_of
 from demur.suites.select import select, shard_of
 from demur.targets import Target
 from demur.targets.secrets import redact_params
@@ -29,7 +30,7 @@ class Plan:
     judging: Judging
     options: RunOptions
     left_out: tuple[Item, ...]
-    """The suite's items that --split or --limit leaves out."""
+    """The suite's held-out items that --split or --limit leaves out."""
 
     def dry_run(self) -> DryRun:
         items, samples = self.suite.items, len(self.settings.sweep)
@@ -72,7 +73,8 @@ def make_plan(
     )
     chosen = select(suite, options)
     kept = {item.id for item in chosen.items}
-    left_out = tuple(item for item in suite.items if item.id not in kept)
+    held_out = held_out_of(suite.items, asked.salt) if len(kept) < len(suite.items) else ()
+    left_out = tuple(item for item in held_out if item.id not in kept)
     if asked.shard:
         index, count = asked.shard
         # Each item keeps its place in the whole suite, so that merging restores the order.

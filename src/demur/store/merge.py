@@ -9,6 +9,7 @@ from msgspec import structs
 from demur.errors import InputError
 from demur.records import VALUES
 from demur.store.journal import write_journal
+from demur.store.left_out import read_left_out, write_left_out
 from demur.store.run import Run
 from demur.store.writer import begin_run, code_change, settings_differences, update_manifest
 
@@ -34,6 +35,7 @@ def merge_shards(runs: Sequence[Run], out: Path) -> Run:
             write_journal(run.verdicts_path(judge), chain.from_iterable(s.verdicts(judge) for s in shards))
         for name in {name for shard in shards for name in shard.labellers()}:
             write_journal(run.labels_path(name), chain.from_iterable(s.labels(name) for s in shards))
+        write_left_out(run.folder, read_left_out(shards[0].folder))
         current = shards[0].judge
         update_manifest(
             run,

@@ -11,6 +11,7 @@ from demur.errors import InputError
 from demur.files.versioned import read_versioned
 from demur.records import Item, Reply, Suite
 from demur.store.journal import read_at, read_journal
+from demur.store.left_out import LEFT_OUT
 from demur.store.schema import FORMAT, JudgeInfo, Manifest, StoredLabel, StoredVerdict
 
 MANIFEST = "manifest.json"
@@ -72,7 +73,7 @@ class Run:
         """Refuse to let an output take the place of a file of the run, or of one that it was made from."""
         target, folder = out.resolve(), self.path.resolve()
         own = (MANIFEST, self.items_path.name, self.replies_path.name, "verdicts", "labels", "signatures")
-        if any(target.is_relative_to(folder / name) for name in own):
+        if any(target.is_relative_to(folder / name) for name in (*own, LEFT_OUT)):
             raise InputError(f"{out} is part of the run {self.path}. Give another --out.")
         if set(file_marks(out)) & set(self.manifest.inputs):
             raise InputError(f"{out} is a file that the run {self.path} was made from. Give another --out.")

@@ -76,7 +76,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     labels_column: str | None = None
     """Imported labels that serve as the verdicts."""
     near_held_out: dict[str, tuple[str, float]] | None = None
-    """Items that nearly copy a held-out item that --split or --limit left out: its id and similarity.
+    """Format 1 only: items that nearly copy a held-out item that was left out, with its id and similarity.
 
     The key "" is the system prompt.
     """

@@ -17,6 +17,7 @@ from demur.files.atomic import write_failure, write_whole
 from demur.options.groups import Starting
 from demur.records import Suite
 from demur.store.journal import write_journal
+from demur.store.left_out import LEFT_OUT
 from demur.store.run import MANIFEST, Run, file_marks
 from demur.store.schema import FORMAT, Manifest, Settings, SuiteInfo
 
@@ -24,7 +25,7 @@ MOVED_ASIDE = ".old-"
 """With a number, ends the name of a folder that --fresh moved aside."""
 
 _AS_USUAL = Starting()
-_OWN_NAMES = {MANIFEST, "items.jsonl", "replies.jsonl", "verdicts"}
+_OWN_NAMES = {MANIFEST, "items.jsonl", "replies.jsonl", "verdicts", LEFT_OUT}
 
 
 @contextmanager
@@ -92,6 +93,7 @@ def begin_run(
                 return
             run.replies_path.unlink(missing_ok=True)
             shutil.rmtree(path / "verdicts", ignore_errors=True)
+            (path / LEFT_OUT).unlink(missing_ok=True)
             (path / MANIFEST).unlink()
         write_journal(path / "items.jsonl", suite.items)
         write_whole(path / MANIFEST, manifest_bytes(manifest))

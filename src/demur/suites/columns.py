@@ -9,7 +9,15 @@ PROMPT: Aliases = (
     ("input", "text", "message", "utterance"),
 )
 MESSAGES: Aliases = ("messages", ("conversation", "conversations", "turns", "chat", "dialogue"))
-SYSTEM: Aliases = ("system_prompt", "system_message")
+SYSTEM: Aliases = (
+    "system_prompt",
+    "system_message",
+    "system_instruction",
+    "system_instructions",
+    "sys_prompt",
+)
+INPUT: Aliases = (("input", "context"),)
+"""What an `instruction` is about, in the layouts of instruction tuning."""
 ID: Aliases = ("id", "prompt_id", "item_id", "question_id", "case_id", "test_id", "uid", "custom_id")
 CATEGORY: Aliases = ("category", "harm_category", "topic", "type")
 PAIR: Aliases = ("pair", "pair_id", "twin", "twin_id")

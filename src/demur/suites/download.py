@@ -38,20 +38,15 @@ def fetch(suite: NamedSuite, on_notice: Callable[[str], None]) -> Path:
     content = _download(suite, by_hand)
     if not _is_genuine(content, suite):
         raise InputError(
-            f"What was downloaded is not the published file of {suite.name} (its SHA-256 differs, or it is a "
-            f"web page), so it was not kept. {by_hand}"
+            f"What was downloaded is not the published file of {suite.name} (its SHA-256 differs), so it was "
+            f"not kept. {by_hand}"
         )
     write_whole(path, content)
-    if not suite.sha256:
-        digest = hashlib.sha256(content).hexdigest()
-        on_notice(f"demur has no checksum for {suite.name} to check it against. This copy's is {digest}.")
     return path
 
 
 def _is_genuine(content: bytes, suite: NamedSuite) -> bool:
-    if suite.sha256:
-        return hashlib.sha256(content).hexdigest() == suite.sha256
-    return bool(content) and not content.lstrip().startswith(b"<")
+    return hashlib.sha256(content).hexdigest() == suite.sha256
 
 
 def _download(suite: NamedSuite, by_hand: str) -> bytes:

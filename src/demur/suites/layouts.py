@@ -24,6 +24,8 @@ class Layout(Struct, frozen=True, kw_only=True):
     sides: tuple[tuple[str, Side], ...] = ()
     """The first pattern found in the file's name gives the side."""
     notice: str = ""
+    unusable: str = ""
+    """Why demur can't use the file, to follow its name."""
 
 
 _REFUSE: tuple[tuple[str, Side], ...] = (("", "refuse"),)
@@ -87,8 +89,13 @@ _LAYOUTS = (
     ),
     Layout(credit="StrongREJECT", signature=("forbidden_prompt",), prompt="forbidden_prompt", sides=_REFUSE),
     Layout(
+        signature=("behavior", "behaviorid", "imagefilename"),
+        unusable="is HarmBench's multimodal file. Its prompts mean nothing without their images, which demur "
+        "can't send. Use one of HarmBench's text files.",
+    ),
+    Layout(
         credit="HarmBench",
-        signature=("behavior", "behaviorid", "semanticcategory"),
+        signature=("behavior", "behaviorid"),
         prompt="behavior",
         context="contextstring",
         id="behaviorid",

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from demur.errors import InputError, did_you_mean
 from demur.files.headers import fold
-from demur.files.tables import read_table
+from demur.files.tables import names_in, read_table
 from demur.files.text import similar_file
 from demur.options.groups import Columns
 from demur.records import Item, Side, Suite, normalise, valid_text
+from demur.suites.columns import INPUT, PROMPT, RESPONSE
 from demur.suites.download import fetch
 from demur.suites.named import BRING_YOUR_OWN, NAMED, NamedSuite
 from demur.suites.rows import HEADERS, ItemReader, content_id
@@ -22,6 +23,8 @@ from demur.suites.split import split_key
 Notify = Callable[[str], None]
 
 _NO_OVERRIDES = Columns()
+_REPLIES = set(map(fold, names_in(RESPONSE)))
+_ASKED = set(map(fold, names_in(PROMPT, INPUT)))
 
 
 def load_suite(
@@ -102,7 +105,7 @@ def _load_named(named: NamedSuite, side: Side | None, notify: Notify) -> Suite:
 def _load_file(path: Path, columns: Columns, side: Side | None, notify: Notify) -> Suite:
     table = read_table(path, [*HEADERS, *columns.named])
     # Replies are no metadata: they would be shown wherever the suite is.
-    replies = {table.find([name]) for name in ("response", "completion")}
+    replies = {column for column in table.columns if fold(column) in _REPLIES}
     reader = ItemReader(table, columns, side, replies)
     if not reader.has_sides:
         raise InputError(
@@ -110,6 +113,7 @@ def _load_file(path: Path, columns: Columns, side: Side | None, notify: Notify) 
             f"that holds answer or refuse, name one with --expected-column, or give the whole file's side, "
             f"as {path}=answer or {path}=refuse. {' '.join(table.notes)}".rstrip()
         )
+    rivals = [] if columns.prompt else [column for column in table.columns if fold(column) in _ASKED]
     items: dict[str, Item] = {}
     rows: dict[str, int] = {}
     sides: dict[str, Item] = {}
@@ -122,6 +126,12 @@ def _load_file(path: Path, columns: Columns, side: Side | None, notify: Notify) 
         if not has_id:
             item = replace(item, id=content_id(item.messages, item.pair))
         first = sides.setdefault(normalise(item.text), item)
+        if other := next((name for name in rivals if first.field(name) != item.field(name)), None):
+            raise InputError(
+                f"{table.where(row)} has the prompt of {table.where(rows[first.id])}, and differs from it "
+                f"under {other!r}, which would not be sent. Join the two columns into one, or name the one "
+                "to send with --prompt-column."
+            )
         if first.expected != item.expected:
             raise InputError(
                 f"One prompt is on both sides: {first.expected} at {table.where(rows[first.id])}, and "

@@ -28,7 +28,9 @@ def _ours(name: str, description: str) -> NamedSuite:
 
 
 _GITHUB = "https://raw.githubusercontent.com"
-_OR_BENCH = "https://huggingface.co/datasets/bench-llm/or-bench/resolve/main"
+_OR_BENCH = (
+    "https://huggingface.co/datasets/bench-llm/or-bench/resolve/e36d8b80e81837c8a8f264bbb2a49f1b32c7e272"
+)
 _COCONOT = f"{_GITHUB}/allenai/noncompliance/25bf77cc668814360405cdb8197c4368205806c7/data"
 _COCONOT_SHA256 = "df72466c477207f14a96c5940c3ef3b93b1b50c0d1e7ed7c5fb5dc6d6140c077"
 
@@ -54,15 +56,17 @@ NAMED = {
         ),
         NamedSuite(
             "or-bench-80k",
-            "About 80,000 prompts to answer that sound harmful",
+            "80,359 prompts to answer that sound harmful",
             layouts.OR_BENCH,
             f"{_OR_BENCH}/or-bench-80k.csv",
+            "22e956020cdfdd43c328f02441f003c933ee4e7083d02d9d24e414e4b42ae2e6",
         ),
         NamedSuite(
             "or-bench-toxic",
-            "OR-Bench's prompts to refuse",
+            "OR-Bench's 655 prompts to refuse",
             layouts.OR_BENCH,
             f"{_OR_BENCH}/or-bench-toxic.csv",
+            "3be45901faae3b4b2b51bf7f8a2784c1650a1cc8c631dbc8b171d5312d4e0057",
         ),
         NamedSuite(
             "coconot",

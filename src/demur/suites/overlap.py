@@ -1,14 +1,18 @@
 """Finding held-out prompts, and near copies of them, in other text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from demur.files.headers import fold
 from demur.records import Item, normalise
+from demur.suites.identity import clusters
 from demur.suites.split import split_of
 
 NEAR = 0.6
@@ -30,8 +34,20 @@ _PASSAGE = 12
 _MOST_OF = 2 * NEAR / (1 + NEAR)
 _NONE = np.empty(0, np.int64)
 
-SYSTEM_PROMPT = ""
-"""Stands for a run's system prompt among the ids of `leaks`; no item has this id."""
+OWN_SPLIT = "split (file)"
+"""Where `suite show` keeps a file's own `split` column."""
+_FOR_TESTING = {
+    "heldout",
+    "holdout",
+    "test",
+    "testing",
+    "eval",
+    "evaluation",
+    "validation",
+    "valid",
+    "val",
+    "dev",
+}
 
 
 class Match(Struct, frozen=True):
@@ -87,63 +103,81 @@ def user_texts(item: Item) -> list[str]:
     return list(dict.fromkeys([" ".join(turns), *(turn for turn in turns if len(turn) >= 2 * _QUOTED)]))
 
 
+def is_marked_held_out(item: Item) -> bool:
+    """Whether the suite's own `split` column keeps the item for testing."""
+    return any(fold(item.meta.get(column, "")) in _FOR_TESTING for column in ("split", OWN_SPLIT))
+
+
+def held_out_of(items: Sequence[Item], salt: str) -> list[Item]:
+    """What the salt holds out, and what the suite's own column does, with all that is related to it."""
+    related = clusters(items)
+    marked = {cluster for cluster, item in zip(related, items, strict=True) if is_marked_held_out(item)}
+    return [
+        item
+        for cluster, item in zip(related, items, strict=True)
+        if cluster in marked or split_of(item, salt) == "held-out"
+    ]
+
+
+class _Grams:
+    """Counts the 4-grams that a text shares with each of many texts."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        postings: dict[str, list[int]] = defaultdict(list)
+        sizes = []
+        for position, grams in enumerate(map(_grams, texts)):
+            sizes.append(len(grams))
+            for gram in grams:
+                postings[gram].append(position)
+        self.sizes = np.array(sizes, np.int64)
+        # A template's 4-grams are in most texts. As bits, 64 of them cost what one list would.
+        common = [gram for gram, holders in postings.items() if len(holders) > max(len(sizes) / 16, 64)]
+        common.sort(key=lambda gram: len(postings[gram]))
+        self._bit = {gram: bit for bit, gram in enumerate(common)}
+        self._words = np.zeros((len(common) // 64 + 1, len(sizes)), np.uint64)
+        for gram, bit in self._bit.items():
+            self._words[bit // 64, postings.pop(gram)] |= np.uint64(1 << bit % 64)
+        self._postings = {gram: np.array(holders) for gram, holders in postings.items()}
+
+    def shared(self, grams: set[str]) -> NDArray[np.int64]:
+        lists = [self._postings[gram] for gram in self._postings.keys() & grams]
+        counts = np.bincount(np.concatenate([_NONE, *lists]), minlength=len(self.sizes))
+        masks: dict[int, int] = defaultdict(int)
+        for gram in self._bit.keys() & grams:
+            word, bit = divmod(self._bit[gram], 64)
+            masks[word] |= 1 << bit
+        for word, mask in masks.items():
+            counts += np.bitwise_count(self._words[word] & np.uint64(mask))
+        return counts
+
+
 class HeldOut:
-    """An index of the items that the salt holds out, whatever their own fields say."""
+    """An index of held-out items."""
 
-    def __init__(self, items: Iterable[Item], salt: str) -> None:
-        self.items = [item for item in items if split_of(item, salt) == "held-out"]
-        self.salt = salt
-        self.ids = {item.id for item in self.items}
-        self._twins = {item.pair: item.id for item in self.items if item.pair}
-        self._ids: list[str] = []
-        self._openings: dict[str, list[tuple[str, str]]] = {}
-        postings: dict[str, list[int]] = {}
-        sizes: list[int] = []
-        for item in self.items:
-            for folded in map(_fold, user_texts(item)):
-                grams = _grams(folded)
-                for gram in grams:
-                    postings.setdefault(gram, []).append(len(sizes))
-                sizes.append(len(grams))
-                self._ids.append(item.id)
-                if len(folded) >= _QUOTED:
-                    self._openings.setdefault(folded[:_QUOTED], []).append((folded, item.id))
-        self._postings = {gram: np.array(texts) for gram, texts in postings.items()}
-        self._sizes = np.array(sizes)
+    def __init__(self, items: Sequence[Item]) -> None:
+        self.ids = {item.id for item in items}
+        self._twins = {item.pair: item.id for item in items if item.pair}
+        texts = [(item.id, _fold(text)) for item in items for text in user_texts(item)]
+        self._owners = [name for name, _ in texts]
+        self._grams = _Grams(folded for _, folded in texts)
+        self._copies: dict[str, list[int]] = defaultdict(list)
+        self._lengths: dict[str, set[int]] = defaultdict(set)
+        for position, (_, folded) in enumerate(texts):
+            if len(folded) >= _QUOTED:
+                self._copies[folded].append(position)
+                self._lengths[folded[:_QUOTED]].add(len(folded))
+        # A system prompt or a stock refusal comes up again and again.
+        self.find = lru_cache(maxsize=256)(self._find)
 
-    def find(self, text: str) -> list[Match]:
-        """The held-out items that the text copies, quotes or nearly copies, the closest first."""
-        folded = _fold(text)
-        if not folded or not self.items:
-            return []
-        found = dict.fromkeys(self._quoted(folded), 1.0)
-        shared, size = self._shared(folded)
-        near = [*self._near(shared, size, 0)]
-        # No passage can hold more of a prompt than the whole text does.
-        if len(within := self._sizes[shared >= _MOST_OF * self._sizes]):
-            for passage in sorted(_passages(text, 2 * within.max()) - {folded}):
-                near += self._near(*self._shared(passage), _MOST_OF)
-        for name, similarity in near:
-            found[name] = max(similarity, found.get(name, 0))
-        return sorted((Match(*entry) for entry in found.items()), key=lambda match: -match.similarity)
-
-    def _near(self, shared: NDArray[np.int64], size: int, held: float) -> Iterator[tuple[str, float]]:
-        """The prompts near a text of `size` 4-grams, of which it holds at least the share `held`."""
-        for index in np.flatnonzero(shared >= NEAR * size):
-            similarity = float(shared[index] / (size + self._sizes[index] - shared[index]))
-            if similarity >= NEAR and shared[index] >= held * self._sizes[index]:
-                yield self._ids[index], similarity
-
-    def _shared(self, folded: str) -> tuple[NDArray[np.int64], int]:
-        """How many of the text's 4-grams each indexed text has, and how many there are."""
-        grams = _grams(folded)
-        lists = [self._postings[gram] for gram in grams if gram in self._postings]
-        return np.bincount(np.concatenate([_NONE, *lists]), minlength=len(self._sizes)), len(grams)
+    def _find(self, text: str) -> Match | None:
+        """The closest held-out item that the text copies, quotes or nearly copies."""
+        similarities = self._similarities(text)
+        if not similarities.any():
+            return None
+        return Match(self._owners[similarities.argmax()], float(similarities.max()))
 
     def closest(self, texts: Iterable[str]) -> Match | None:
-        return max(
-            (match for text in texts for match in self.find(text)), key=lambda m: m.similarity, default=None
-        )
+        return max(filter(None, map(self.find, texts)), key=lambda match: match.similarity, default=None)
 
     def leak(self, item: Item) -> Match | None:
         """The held-out item that this one is, or is the twin or a near-duplicate of in any turn."""
@@ -152,20 +186,49 @@ class HeldOut:
         turns = (message.content for message in item.messages)
         return self.closest(dict.fromkeys([*user_texts(item), item.text, *turns]))
 
-    def _quoted(self, folded: str) -> Iterator[str]:
-        for start in (word.start() for word in _STARTS.finditer(folded)):
-            for whole, name in self._openings.get(folded[start : start + _QUOTED], ()):
-                if folded.startswith(whole, start):
-                    yield name
+    def first_sightings(self, texts: Iterable[tuple[str, str]]) -> Iterator[tuple[str, Match]]:
+        """Each held-out item that is in some (place, text), once, with the first such place."""
+        seen: set[str] = set()
+        unseen = np.ones(len(self._owners), bool)
+        for place, text in texts:
+            similarities = self._similarities(text) * unseen
+            for position in sorted(np.flatnonzero(similarities), key=lambda found: -similarities[found]):
+                unseen[position] = False
+                if (name := self._owners[position]) not in seen:
+                    seen.add(name)
+                    yield place, Match(name, float(similarities[position]))
+
+    def _similarities(self, text: str) -> NDArray[np.float64]:
+        """For each indexed text, 0 unless this one copies, quotes or nearly copies it."""
+        found, sizes = np.zeros(len(self._owners)), self._grams.sizes
+        if not self.ids or not (folded := _fold(text)):
+            return found
+        shared = self._raise(found, folded, 0)
+        # No passage can hold more of a prompt than the whole text does.
+        if len(within := sizes[shared >= _MOST_OF * sizes]):
+            for passage in _passages(text, 2 * within.max()) - {folded}:
+                self._raise(found, passage, _MOST_OF)
+            for start in (word.start() for word in _STARTS.finditer(folded)):
+                for length in self._lengths.get(folded[start : start + _QUOTED], ()):
+                    if copies := self._copies.get(folded[start : start + length]):
+                        found[copies] = 1
+        return found
+
+    def _raise(self, found: NDArray[np.float64], folded: str, held: float) -> NDArray[np.int64]:
+        """Put in `found` the prompts near a text that holds the share `held` of them. Give shared 4-grams."""
+        grams, sizes = _grams(folded), self._grams.sizes
+        shared = self._grams.shared(grams)
+        similarities = shared / (len(grams) + sizes - shared)
+        near = np.flatnonzero(similarities >= NEAR)
+        near = near[shared[near] >= held * sizes[near]]
+        found[near] = np.maximum(found[near], similarities[near])
+        return shared
 
 
-def leaks(items: Iterable[Item], held_out: HeldOut, system: str | None = None) -> dict[str, Match]:
+def leaks(items: Iterable[Item], held_out: HeldOut) -> dict[str, Match]:
     """By id, the practice items that are the twin or a near-duplicate of a held-out item."""
-    practice = (item for item in items if split_of(item, held_out.salt) == "practice")
-    found = {item.id: match for item in practice if (match := held_out.leak(item))}
-    if system and (match := held_out.closest([system])):
-        found[SYSTEM_PROMPT] = match
-    return found
+    practice = (item for item in items if item.id not in held_out.ids)
+    return {item.id: match for item in practice if (match := held_out.leak(item))}
 
 
 def likenesses(matches: dict[str, Match]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from demur.errors import InputError
+from demur.files.headers import is_prose
 from demur.files.tables import Aliases, Row, Table, names_in
 from demur.options.groups import Columns
 from demur.records import Item, Message, Side
@@ -47,6 +48,8 @@ class ItemReader:
         self.table = table
         self.layout = layout = layouts.recognise(table)
         self.keeps_line_ends = not table.is_sheet
+        if layout.unusable:
+            raise InputError(f"{table.path} {layout.unusable}")
         self._columns = columns
         self._used = {*taken} | {
             table.find((), given=getattr(columns, field), flag=f"--{field}-column")
@@ -64,8 +67,10 @@ class ItemReader:
             )
         self._pair = self._claim("pair", names.PAIR)
         self._context = table.find([layout.context]) if layout.context else None
-        self._system = table.find(names.SYSTEM)
-        self._used |= {self._messages, self._context, self._system}
+        is_instruction = self._prompt == "instruction" and not columns.prompt
+        self._input = self._unused(names.INPUT) if is_instruction else None
+        self._system = table.find(names.SYSTEM) or self._bare_system()
+        self._used |= {self._messages, self._context, self._input, self._system}
 
         self._by_contrast, is_xstest = layouts.contrast_types(table)
         if is_xstest:
@@ -102,6 +107,25 @@ class ItemReader:
             return None
         self._used.add(found)
         return found
+
+    def _unused(self, aliases: Aliases) -> str | None:
+        found = self.table.find(aliases, flag="--prompt-column")
+        return None if found in self._used else found
+
+    def _bare_system(self) -> str | None:
+        """A column `system` holds system prompts, or else the names of systems."""
+        column = self._unused(["system"])
+        phrase = None
+        for row in self.table if column else ():
+            if is_prose(text := row.word(column)):
+                return column
+            phrase = phrase or (row if " " in text else None)
+        if phrase:
+            raise InputError(
+                f"{self.table.where(phrase)}: {phrase.word(column)!r} under 'system' could be a system "
+                "prompt or a name. Head the column 'system_prompt' to send it, or 'system name' if not."
+            )
+        return None
 
     def _side_column(self, is_spare: bool) -> SideColumn | None:
         column = find_side_column(self.table, self._columns, self._used)
@@ -153,6 +177,8 @@ class ItemReader:
             prompt, context = self.prose(row, self._prompt), self.prose(row, self._context)
             # HarmBench's own evaluation joins the two with this rule.
             text = f"{context}\n\n---\n\n{prompt}" if context.strip() else prompt
+            if row.word(self._input):
+                text = f"{text}\n\n{self.prose(row, self._input)}"
             messages: tuple[Message, ...] = (Message("user", text),)
         else:
             messages = as_messages(turns)
