@@ -55,7 +55,17 @@ def run(tmp_path):
 def test_only_the_page_itself_is_answered(run, serve):
     url = serve("run", "--as", "ana").url
     view = state(url)
-    assert set(view) == {"labeller", "labelled", "total", "item", "note"}
+    assert set(view) == {
+        "labeller",
+        "labelled",
+        "total",
+        "item",
+        "note",
+        "earlier",
+        "last",
+        "contested",
+        "can_undo",
+    }
     assert set(view["item"]) == {"id", "turns", "response", "cut_off"}
     action = {"showing": view["item"]["id"], "label": "answer"}
     refused = [
@@ -88,7 +98,7 @@ def test_two_people_work_at_once_and_a_killed_one_resumes(run, serve, cli):
 
     again = serve("run", "--as", "ana")
     assert urlsplit(again.url).path != urlsplit(ana.url).path
-    assert state(again.url) == following
+    assert state(again.url) == following | {"last": None}
     give(again.url, None)
     assert state(again.url)["item"] == seen[-1]
     again.send_signal(signal.SIGINT)
@@ -97,7 +107,7 @@ def test_two_people_work_at_once_and_a_killed_one_resumes(run, serve, cli):
     assert demur.report(run.path).labels.labelled == {"ana": 11, "ben": 12}
 
 
-def in_process(run, act, **options):
+def in_process(run, act, name="ana", **options):
     """Runs `demur.label` while a thread does `act(url)` and stops it."""
 
     def visit(url):
@@ -110,7 +120,7 @@ def in_process(run, act, **options):
     def on_url(url):
         threading.Thread(target=visit, args=[url], daemon=True).start()
 
-    return demur.label(run.path, name="ana", on_url=on_url, **options)
+    return demur.label(run.path, name=name, on_url=on_url, **options)
 
 
 def test_a_label_is_synced_before_the_next_reply_is_sent(run, monkeypatch):
@@ -119,6 +129,26 @@ def test_a_label_is_synced_before_the_next_reply_is_sent(run, monkeypatch):
     progress = in_process(run, lambda url: [(give(url, "answer"), events.append("sent")) for _ in range(2)])
     assert events[:4] == [1, "sent", 2, "sent"]
     assert (progress.labelled, progress.total) == (2, 20)
+
+
+def test_a_reply_that_two_people_settle_differently_is_offered_again(tmp_path):
+    scripted_run(tmp_path / "one", {"safe": [YES]})
+    run, seen = Run(tmp_path / "one"), []
+    for name, label in (("ana", "answer"), ("ben", "refuse")):
+        in_process(run, lambda url, label=label: give(url, label), name=name)
+
+    def both(url):
+        in_process(run, lambda bens: give(bens, "refuse"), name="ben", settle=True)
+        for _ in range(2):
+            give(url, "answer")
+            seen.append(state(url))
+
+    assert in_process(run, both, settle=True).to_dict()["labelled"] == 0
+    assert [(bool(view["item"]), view["contested"], view["labelled"]) for view in seen] == [
+        (True, True, 0),
+        (False, False, 0),
+    ]
+    assert in_process(run, lambda url: give(url, "refuse"), settle=True).labelled == 1
 
 
 def test_a_full_disk_stops_the_labelling(run, monkeypatch):

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import numpy as np
 
 from demur.analysis.correction import drawn_prompts, to_label
-from demur.analysis.people import SETTLING, reply_key
+from demur.analysis.people import SETTLING, People, reply_key
 from demur.analysis.tally import Tally
 from demur.errors import InputError
 from demur.records import Label, valid_text
@@ -66,8 +66,11 @@ class Assignment:
         self.rows: list[int] = np.flatnonzero(self.allowed & drawn).tolist()
 
     def remaining(self) -> list[int]:
-        labels = self.table.labels(self.journal_name)
-        return [row for row in self.rows if labels[row] == NONE]
+        left = self.table.labels(self.journal_name) == NONE
+        if self.settling:
+            # Read again, since someone else may have ruled otherwise in the meantime.
+            left |= People(self.table).unsettled
+        return [row for row in self.rows if left[row]]
 
     def line(self, row: int, label: Label | None, note: str = "") -> StoredLabel:
         time = datetime.now(UTC).isoformat(timespec="seconds")

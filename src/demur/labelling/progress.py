@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from demur.records import DEFINITIONS
+from demur.records import DEFINITIONS, Figures
 from demur.render.document import Block, Bullets, Document, Paragraph, Section
 from demur.render.output import Findings, plain_findings
 from demur.words import plural
@@ -19,7 +19,7 @@ _SCOPES: dict[Scope, str] = {
 }
 
 
-class Progress(Struct, frozen=True):
+class Progress(Struct, Figures, frozen=True):
     """It holds no verdict and no rate, so that a person who is halfway through stays blind."""
 
     run: str

@@ -29,10 +29,10 @@ _HEADERS = {
 
 
 class _Action(Struct, frozen=True):
-    showing: str | None
+    showing: str | None = None
     """The reply on the page, so that a second tab or a repeated request can't label another."""
-    label: Label | None
-    """None undoes the last label."""
+    label: Label | None = None
+    """None, sent as a label, undoes the last one."""
     note: str = ""
 
 
@@ -62,8 +62,7 @@ class _Site:
         app = web.Application(middlewares=[self._guard])
         app.on_response_prepare.append(self._add_headers)
         app.router.add_get("/{token}/state", self._state)
-        app.router.add_post("/{token}/label", self._act)
-        app.router.add_post("/{token}/stop", self._stop)
+        app.router.add_post("/{token}/{what:label|note|stop}", self._act)
         app.router.add_get("/{token}/{name:[^/]*}", self._asset)
         app.router.add_get("/{token}", self._add_slash)
         return app
@@ -99,12 +98,17 @@ class _Site:
             action = msgspec.json.decode(await request.read(), type=_Action)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise web.HTTPBadRequest(text=f"That is not a label: {error}") from None
+        what = request.match_info["what"]
+        if what == "stop":
+            self.stopped.set()
         # Nothing is awaited between this check and the write, so two requests can't both pass it.
         if action.showing != self._sitting.showing:
-            return await self._state(request, web.HTTPConflict.status_code)
+            return await self._state(request, 200 if what == "stop" else web.HTTPConflict.status_code)
         try:
-            if action.label is None:
-                self._sitting.undo()
+            if what != "label":
+                self._sitting.keep_note(action.note)
+            elif action.label is None:
+                self._sitting.undo(action.note)
             else:
                 self._sitting.label(action.label, action.note)
         except InputError as error:
@@ -114,10 +118,6 @@ class _Site:
             raise web.HTTPInternalServerError(
                 text="It could not be written; the terminal says why."
             ) from None
-        return await self._state(request)
-
-    async def _stop(self, request: web.Request) -> web.Response:
-        self.stopped.set()
         return await self._state(request)
 
 
