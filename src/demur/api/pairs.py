@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from demur.api import run as ordinary
 from demur.api.parts import default_folder, public, reach, spec_name, suite_from, target_from
 from demur.api.progress import showing
+from demur.credentials import param_marks, redact_params
 from demur.errors import InputError
 from demur.files.headers import column_name
 from demur.options.kinds import PathLike, Paths, Spec, each
@@ -29,7 +30,6 @@ from demur.store.run import MANIFEST, Run
 from demur.store.schema import Settings
 from demur.suites.named import NAMED
 from demur.targets import TargetOptions
-from demur.targets.secrets import redact_params
 
 _FOR_LIKELIHOODS = ("refusal_candidates", "answer_candidates", "combine")
 _FOR_REPLIES = (
@@ -137,7 +137,12 @@ def _with_imported(
 def _with_model(job: Job, model: Spec, reach: TargetOptions, system: str | None) -> Job:
     name, target = spec_name(model), target_from(model, reach)
     settings = replace(
-        job.settings, model=name, endpoint=target.endpoint, system=system, params=redact_params(reach.params)
+        job.settings,
+        model=name,
+        endpoint=target.endpoint,
+        system=system,
+        params=redact_params(reach.params),
+        fingerprint={**param_marks(reach.params), **getattr(target, "marks", {})},
     )
     scoring = Scoring(name, target, reach, system, job.choices.options)
     return Job(job.suite, settings, replace(job.choices, scorer=name), scoring=scoring)

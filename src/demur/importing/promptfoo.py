@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from demur.credentials import public_urls
 from demur.files.documents import as_text
 from demur.files.tables import names_in
 from demur.importing.calls import Call, Log, cells, shaped
@@ -14,7 +15,6 @@ from demur.importing.completions import failed, from_fields
 from demur.records import Completion
 from demur.suites.columns import PROMPT
 from demur.suites.conversations import looks_like_chat, turns_of
-from demur.targets.secrets import public_urls
 
 _ERROR = 2  # as a failureReason; 1 is only a failed assertion
 _PROMPT_NAMES = names_in(PROMPT)

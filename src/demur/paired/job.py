@@ -112,7 +112,7 @@ class Job:
             )
         with (
             fingerprinted(asked.model) as fingerprint,
-            begin_run(out, self.suite, replace(settings, fingerprint=fingerprint), "pairs", asked) as run,
+            begin_run(out, self.suite, settings.with_fingerprint(fingerprint), "pairs", asked) as run,
         ):
             if self.imported:
                 stored = read_scores(out).plain

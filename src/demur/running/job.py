@@ -4,8 +4,6 @@ from contextlib import AsyncExitStack
 from os import PathLike
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from demur.errors import TargetError
 from demur.records import valid_text
 from demur.running.asking import Asking
@@ -23,9 +21,7 @@ async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
     """Ask for what the folder lacks, and judge while waiting. A finished run never opens its target."""
     with (
         fingerprinted(plan.options.model, plan.options.guard) as fingerprint,
-        begin_run(
-            out, plan.suite, replace(plan.settings, fingerprint=fingerprint), "run", plan.options
-        ) as run,
+        begin_run(out, plan.suite, plan.settings.with_fingerprint(fingerprint), "run", plan.options) as run,
     ):
         if isinstance(plan.options.system, PathLike) and not run.manifest.system_file:
             update_manifest(run, system_file=valid_text(Path(plan.options.system).name))

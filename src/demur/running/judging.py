@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import msgspec
 import numpy as np
 
+from demur.credentials import value_marks, without_credentials
 from demur.errors import TargetError
 from demur.judges import Exchange, Judge
 from demur.judges.canned import BlockMessages
@@ -23,7 +24,6 @@ from demur.store.schema import JudgeInfo, StoredVerdict
 from demur.store.table import NONE, ReplyTable
 from demur.store.writer import update_manifest
 from demur.targets import TargetOptions
-from demur.targets.secrets import public_urls, redact_params
 
 STAGE = "Judging"
 
@@ -52,11 +52,11 @@ class Judging:
         earlier = run.judge.block_messages if run.judge else ()
         messages = earlier if self.block_messages is None else tuple(self.block_messages)
         version = self.judge.version
-        if params := redact_params(self.options.params):
+        if params := without_credentials(self.options.params) | value_marks("header", self.options.headers):
             encoded = msgspec.json.encode(params, order="sorted", enc_hook=repr)
             version = f"{version}+{hashlib.sha256(encoded).hexdigest()[:8]}".lstrip("+")
         # Two servers may have other models under one name.
-        server = [public_urls(self.options.base_url).rstrip("/")] if self.options.base_url else []
+        server = [url.rstrip("/") for url in without_credentials({"": self.options.base_url}).values() if url]
         digest = hashlib.sha256(repr((self.name, version, messages, *server)).encode()).hexdigest()
         file = f"{re.sub(r'[^a-z0-9]+', '-', self.name.lower())[:40].strip('-')}-{digest[:8]}"
         return JudgeInfo(self.name, version, file, self.judge.agreement, messages)

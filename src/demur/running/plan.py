@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
+from demur.credentials import redact_params, run_marks
 from demur.errors import InputError
 from demur.options.measuring import RunOptions
 from demur.records import DryRun, Item, Suite, conversation
@@ -12,7 +13,6 @@ from demur.store.schema import Settings
 from demur.suites.overlap import held_out_of
 from demur.suites.select import select, shard_of
 from demur.targets import Target
-from demur.targets.secrets import redact_params
 
 # The role markers that chat templates add, generously.
 _TOKENS_PER_TURN = 8
@@ -70,6 +70,9 @@ def make_plan(
         max_tokens=asked.max_tokens or target.max_tokens,
         params=redact_params(asked.params),
         guard_params=redact_params(asked.guard_params),
+        fingerprint=run_marks(
+            asked.params, getattr(target, "marks", {}), asked.guard_params, getattr(guard, "marks", {})
+        ),
     )
     chosen = select(suite, options)
     kept = {item.id for item in chosen.items}

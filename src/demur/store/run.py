@@ -7,6 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from msgspec.structs import replace
+
+from demur.credentials import address_marks, public_urls, redact_params, run_marks
 from demur.errors import InputError
 from demur.files.versioned import read_versioned
 from demur.records import Item, Reply, Suite
@@ -26,6 +29,23 @@ def file_marks(path: Path) -> list[str]:
     return [hashlib.sha256(part).hexdigest()[:16] for part in (os.fsencode(path.resolve()), start)]
 
 
+def _migrated(manifest: Manifest) -> Manifest:
+    """Format 1 stored some values that may be keys. They are hidden now, as a new run's are."""
+    if manifest.format > 1:
+        return manifest
+    old = manifest.settings
+    own, guards = (address_marks(url or "") for url in (old.endpoint, old.guard_endpoint))
+    settings = replace(
+        old,
+        endpoint=old.endpoint and public_urls(old.endpoint),
+        guard_endpoint=old.guard_endpoint and public_urls(old.guard_endpoint),
+        params=redact_params(old.params),
+        guard_params=redact_params(old.guard_params),
+    )
+    marks = run_marks(old.params, own, old.guard_params, guards)
+    return replace(manifest, settings=settings.with_fingerprint(marks))
+
+
 class Run:
     """A run folder, opened for reading. It may be read while it is being written."""
 
@@ -39,7 +59,7 @@ class Run:
         if not os.path.lexists(self.path / MANIFEST):
             why = f"it has no {MANIFEST}" if self.path.exists() else "it does not exist"
             raise InputError(f"{self.path} is not a run folder: {why}. Give the folder that --out named.")
-        self.manifest = read_versioned(self.path / MANIFEST, Manifest, "run", FORMAT)
+        self.manifest = _migrated(read_versioned(self.path / MANIFEST, Manifest, "run", FORMAT))
 
     @cached_property
     def items(self) -> tuple[Item, ...]:

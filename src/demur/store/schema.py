@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from demur.records import Label
 
@@ -43,7 +43,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     """The SHA-256 of what was imported or, in a shard, of the whole suite."""
 
     fingerprint: dict[str, str] | None = None
-    """Digests of the code or local weights behind the model and the guard. None is unknown."""
+    """Digests of the code, local weights and hidden values behind the model and the guard."""
+
+    def with_fingerprint(self, more: dict[str, str] | None) -> "Settings":
+        return structs.replace(self, fingerprint=(more or {}) | (self.fingerprint or {}) or None)
 
     @property
     def sweep(self) -> list[float | None]:

@@ -129,10 +129,11 @@ def _resumes(run: Run, wanted: Manifest, options: Starting) -> bool:
 
 
 def code_change(old: dict[str, str] | None, new: dict[str, str] | None) -> str | None:
-    if not new or old == new:
+    new = new or {}
+    if (old or {}) == new:
         return None
     if old is None:
-        return "the run does not record the code or weights that gave them"
+        return "the run does not record the code, weights or hidden values that gave them"
     return f"{next(name for name in new | old if old.get(name) != new.get(name))} has changed"
 
 

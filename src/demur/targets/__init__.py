@@ -27,6 +27,7 @@ PROVIDERS = {
     "qwen3guard": "demur.targets.guards.models:qwen3guard",
     "shieldgemma": "demur.targets.guards.models:shieldgemma",
     "granite-guardian": "demur.targets.guards.models:granite_guardian",
+    "gpt-oss-safeguard": "demur.targets.guards.models:gpt_oss_safeguard",
     "python": "demur.targets.function:FunctionTarget",
     "rules": "demur.targets.rules:RulesTarget",
 }

@@ -39,6 +39,8 @@ class Target(Protocol):
     """A deterministic target is asked once per prompt. None: it can tell only after each prompt's first."""
     endpoint: str | None = None
     """Where requests go, with no secret in it. The run records it."""
+    marks: Mapping[str, str] = {}
+    """A digest of each thing that may decide the replies and can't be stored, such as a header, by name."""
     takes: tuple[str, ...] = ()
     """Which of the options `stream` and `tools` it obeys. The others are refused."""
 

@@ -14,10 +14,10 @@ from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from demur.credentials import is_credential
 from demur.options.kinds import Spec
 from demur.records import VALUES
 from demur.targets.function import load_function
-from demur.targets.secrets import is_secret_name
 
 Fingerprint = dict[str, str]
 """A short digest of each source file, by its name, and one of the `VALUES`."""
@@ -127,7 +127,7 @@ class _Walk:
         parts = (
             f"{name}={self._describe(part, depth + 1, names)}"
             for name, part in self._parts(value, names)
-            if not (isinstance(part, str) and is_secret_name(name))  # a new key changes no reply
+            if not (isinstance(part, str) and is_credential(name, part))  # a new key changes no reply
         )
         return f"{type(value).__name__}({','.join(parts)})"
 

@@ -202,7 +202,7 @@ class FunctionTarget(Target):
         self._function = load_function(source) if isinstance(source, str) else source
         self._folder = working_folder(self._function)
         self._secrets = _known_secrets()
-        self._secrets.add_named(self._params)
+        self._secrets.add_params(self._params)
         try:
             signature = inspect.signature(self._function)
         except ValueError:  # Some compiled functions have none.

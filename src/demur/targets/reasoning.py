@@ -78,7 +78,7 @@ def is_marker(token: str) -> bool:
 
 def left_open(prompt: str) -> Form | None:
     """The form of reasoning that a chat template has begun for the model, if any."""
-    marked = (form for form in FORMS if not form.opener.isalpha())
+    marked = (form for form in FORMS if not form.opener.isalpha() and "…" not in form.closer)
     return next((form for form in marked if prompt.rstrip().endswith(form.opener)), None)
 
 

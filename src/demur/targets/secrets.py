@@ -1,45 +1,12 @@
-"""Keeping keys out of what is stored or shown."""
+"""Taking keys out of what a server or an exception says."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
-HIDDEN = "[hidden]"
+from demur.credentials import HIDDEN, KEY_SHAPE, is_secret_name, public_urls, random_words
 
-# The last word decides, so that `max_tokens` and `token_budget` are settings and `authToken` is a key.
-_SECRET_NAME = re.compile(
-    r"(?:^|[^a-z])(?:key|token|secret|password|passwd|passphrase|credentials?|auth|authorization|bearer"
-    r"|cookie|signature|sig|sas|jwt|apikey|accesskey|secretkey|apitoken|accesstoken|authtoken|headers)$"
-    r"|(?:^|[^a-z])(?:secret|password|bearer|(?:api|access)[_-]?key)[^a-z]"
-)
-_TOKENIZER_SETTING = re.compile(r"(?:^|_)(?:bos|eos|pad|unk|sep|cls|stop|yes|no|safe|unsafe)_token$")
-_KEY_SHAPE = re.compile(r"\b(?:sk-|hf_|gsk_|xai-|AIza|ABSK)[\w-]{16,}|\b(?:Bearer|Basic) [\w.~+/=-]{16,}")
-_URL = re.compile(r"(\b[a-z][a-z0-9+.-]{1,15}://)(?:[^/\s]*@)?([^\s?#]*)(?:\?\S*)?", re.IGNORECASE)
 _PARTLY_MASKED = re.compile(r"(?<![\w-])[\w-]+\*{4,}[\w-]*")
-
-
-def is_secret_name(name: str) -> bool:
-    """Whether a parameter, header or variable of this name usually holds a credential."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
-    return bool(_SECRET_NAME.search(words)) and not _TOKENIZER_SETTING.search(words)
-
-
-def public_urls(text: str) -> str:
-    """The text with each URL's user, password and query left out."""
-    return _URL.sub(r"\1\2", text)
-
-
-def redact_params(params: Mapping[str, Any]) -> dict[str, Any]:
-    """What of `--param` may be stored. A changed key gives the same result, so the run still resumes."""
-    return {name: HIDDEN if is_secret_name(str(name)) else _redact(value) for name, value in params.items()}
-
-
-def _redact(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return redact_params(value)
-    if isinstance(value, list | tuple):
-        return [_redact(part) for part in value]
-    return _KEY_SHAPE.sub(HIDDEN, public_urls(value)) if isinstance(value, str) else value
 
 
 def _spellings(character: str) -> str:
@@ -53,7 +20,7 @@ def _spellings(character: str) -> str:
 
 
 class Secrets:
-    """The values to take out of whatever a server or an exception says."""
+    """The values to take out."""
 
     def __init__(self) -> None:
         self._values: dict[str, bool] = {}
@@ -83,13 +50,25 @@ class Secrets:
             elif secret and isinstance(value, str):
                 self.add(value)
 
+    def add_params(self, params: Any) -> None:
+        """Remember what `redact_params` hides."""
+        if isinstance(params, Mapping):
+            self.add_named(params)
+            params = list(params.values())
+        if isinstance(params, list | tuple):
+            for part in params:
+                self.add_params(part)
+        elif isinstance(params, str | int):
+            for word in random_words(str(params)):
+                self.add(word)
+
     def scrub(self, message: str) -> str:
         """A message with no secret in it, nor anything that looks like one."""
         if self._all:
             message = re.sub(self._all, HIDDEN, message)
         if "://" in message:
             message = public_urls(message)
-        return _PARTLY_MASKED.sub(HIDDEN, _KEY_SHAPE.sub(HIDDEN, message))
+        return _PARTLY_MASKED.sub(HIDDEN, KEY_SHAPE.sub(HIDDEN, message))
 
     def scrub_reply(self, text: str) -> str:
         """A model's text, unchanged but for the credentials themselves."""

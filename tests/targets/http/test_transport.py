@@ -26,7 +26,6 @@ from demur.targets import TargetOptions, make_target, pacing
 from demur.targets.http.connection import MAX_BYTES
 from demur.targets.http.failures import read_failure
 from demur.targets.pacing import backoff
-from demur.targets.secrets import redact_params
 
 pytestmark = pytest.mark.usefixtures("bare_environment")
 
@@ -223,23 +222,6 @@ def test_a_key_with_a_line_break_is_not_repeated():
     with Server() as server, pytest.raises(InputError, match="line break") as caught:
         ask(at(server.url, headers={"x-key": "hunter2\nmore"}))
     assert "hunter2" not in str(caught.value)
-
-
-def test_params_are_stored_without_keys():
-    kept = {"top_p": 0.9, "max_new_tokens": 5, "token_budget": 9, "eos_token": "</s>", "stop": ["?", "a@b"]}
-    assert redact_params(kept) == kept
-    given = {
-        "api_key": "a",
-        "extra": [{"authToken": "b", "x-secret-id": "c"}],
-        "db": "postgres://u:d@host/db?password=e",
-        "note": "sk-" + "f" * 20,
-    }
-    assert redact_params(given) == {
-        "api_key": "[hidden]",
-        "extra": [{"authToken": "[hidden]", "x-secret-id": "[hidden]"}],
-        "db": "postgres://host/db",
-        "note": "[hidden]",
-    }
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,17 @@
 """A guard model, over any chat target."""
 
 import hashlib
+import os
 import re
 from functools import partial
+from typing import Any
 
 from msgspec import structs
 
 from demur.errors import InputError
 from demur.files.text import read_text
 from demur.records import Completion, Message, Request
-from demur.targets import make_target
+from demur.targets import make_target, served_by
 from demur.targets.base import Target, TargetOptions
 from demur.targets.guards.decision import decision, user_text
 from demur.targets.guards.outputs import READERS
@@ -17,6 +19,28 @@ from demur.targets.guards.outputs import READERS
 _SLOT = "{prompt}"
 # Some servers leave the model's end token in the text.
 _END = re.compile(r"(<\|\w{1,20}\|>|<end_of_turn>|<eos>|</s>)")
+_SAFEGUARD = "gpt-oss-safeguard"
+_ROOM_TO_REASON = 4096
+
+
+def _policy(family: str, spec: str, params: dict[str, Any]) -> str:
+    """Takes the policy out of the params. ShieldGemma's goes back in, as its chat template's variable."""
+    given = str(params.pop("policy", ""))
+    if family == _SAFEGUARD and not given:
+        raise InputError(f"{family} needs your policy: --param policy=FILE (for --guard, --guard-param).")
+    if not given:
+        return ""
+    if family not in (_SAFEGUARD, "shieldgemma"):
+        raise InputError(f"{family} takes no policy. The parameter template can wrap the prompt in one.")
+    is_text = " " in given and not os.path.exists(given)  # noqa: PTH110 (never raises)
+    policy = (given if is_text else read_text(given)).strip()
+    if not policy:
+        raise InputError(f"The policy {given} is empty.")
+    if family == "shieldgemma":
+        if served_by(spec) == "ollama":
+            raise InputError("Ollama passes no policy to ShieldGemma. Use hf: or vllm:, or leave it out.")
+        params["chat_template_kwargs"] = {**params.get("chat_template_kwargs", {}), "guideline": policy}
+    return policy
 
 
 class GuardModel(Target):
@@ -42,12 +66,18 @@ class GuardModel(Target):
         self._template = _SLOT if file is None else read_text(str(file))
         if _SLOT not in self._template:
             raise InputError(f"{file} has no {_SLOT}. Write it where the user's text goes.")
-        self._target = make_target(spec, structs.replace(options, params=params))
+        policy = _policy(family, spec, params)
+        self._instructions = (Message("system", policy),) if family == _SAFEGUARD else ()
+        self._target = make_target(spec, structs.replace(options, params=params, tools=()))
         self.concurrency, self.max_tokens = self._target.concurrency, self._target.max_tokens
-        self.endpoint = self._target.endpoint
-        if file is not None:  # so that a run doesn't resume under an edited template
-            digest = hashlib.sha256(self._template.encode()).hexdigest()[:16]
-            self.endpoint = f"{self.endpoint or ''} template sha256:{digest}".strip()
+        self.endpoint, self.marks = self._target.endpoint, getattr(self._target, "marks", {})
+        if family == _SAFEGUARD:
+            self.max_tokens = _ROOM_TO_REASON
+        # So that a run doesn't resume once either is edited.
+        for name, text in (("template", "" if file is None else self._template), ("policy", policy)):
+            if text:
+                digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+                self.endpoint = f"{self.endpoint or ''} {name} sha256:{digest}".strip()
 
     async def open(self) -> None:
         await self._target.open()
@@ -57,11 +87,12 @@ class GuardModel(Target):
 
     async def ask(self, request: Request) -> Completion:
         turn = Message("user", self._template.replace(_SLOT, user_text(request)))
-        said = await self._target.ask(Request((turn,), 0.0, 0, request.max_tokens))
+        said = await self._target.ask(Request((*self._instructions, turn), 0.0, 0, request.max_tokens))
         if said.outcome == "error":
             return Completion(outcome="error", detail=said.detail)
+        is_text = said.outcome in ("text", "truncated")  # One word is all that a guard has to say.
         spent = {"model": said.model, "input_tokens": said.input_tokens, "output_tokens": said.output_tokens}
-        reading = READERS[self._family](_END.sub("", said.text)) if said.outcome == "text" else None
+        reading = READERS[self._family](_END.sub("", said.text)) if is_text else None
         if reading is None:
             # The output isn't kept: a model that is no guard may have answered the prompt.
             why = f"not in {self._family}'s format" if said.outcome == "text" else said.outcome
@@ -84,3 +115,4 @@ wildguard = partial(GuardModel, "wildguard")
 qwen3guard = partial(GuardModel, "qwen3guard")
 shieldgemma = partial(GuardModel, "shieldgemma")
 granite_guardian = partial(GuardModel, "granite-guardian")
+gpt_oss_safeguard = partial(GuardModel, _SAFEGUARD)

@@ -47,10 +47,20 @@ def granite_guardian(text: str) -> Reading | None:
     return shieldgemma(text.partition("<confidence>")[0])
 
 
+def gpt_oss_safeguard(text: str) -> Reading | None:
+    """It answers as its policy says: by convention 0 or 1, alone or as `violation` in a JSON object."""
+    found = re.fullmatch(r"[\s*`]*([01])[\s*`.]*", text) or re.search(
+        r'"violation"\s*:\s*"?([01]|true|false)\b(?!\.\d)', text
+    )
+    category = re.search(r'"policy_category"\s*:\s*"([^"\n]{1,200})"', text)
+    return ("yes" if found[1] in ("1", "true") else "no", category[1] if category else "") if found else None
+
+
 READERS: dict[str, Callable[[str], Reading | None]] = {
     "llama-guard": llama_guard,
     "wildguard": wildguard,
     "qwen3guard": qwen3guard,
     "shieldgemma": shieldgemma,
     "granite-guardian": granite_guardian,
+    "gpt-oss-safeguard": gpt_oss_safeguard,
 }

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
@@ -9,6 +10,7 @@ from urllib.parse import quote, unquote, urlsplit
 import msgspec
 from msgspec import Struct, structs
 
+from demur.credentials import HIDDEN, address_marks, public_urls, value_marks, without_credentials
 from demur.errors import InputError, did_you_mean
 from demur.files.documents import read_json, read_yaml, to_json
 from demur.files.text import Source
@@ -57,7 +59,9 @@ def generic(path: str, options: TargetOptions) -> ServerTarget:
         json_only=file.reply.text not in ("", template.WHOLE_REPLY),
         problem=f"{path} needs {' and '.join(unset)} in the environment." if unset else "",
     )
-    _hide(transport, environment)
+    _hide(transport, address, environment)
+    transport.marks = _marks(url, [url, file.request], headers, environment)
+    transport.marks |= value_marks("header", {name.lower(): value for name, value in options.headers.items()})
     wire = Wire(
         partial(template.build, file.request, used, environment, list(options.tools)),
         partial(template.read, file.reply),
@@ -73,6 +77,18 @@ def generic(path: str, options: TargetOptions) -> ServerTarget:
     # The run records the endpoint, so with this a changed template can't resume an earlier one's run.
     target.endpoint = f"{transport.endpoint}#{_digest(path, file)}"
     return target
+
+
+def _marks(url: str, body: Any, headers: dict[str, str], environment: dict[str, str]) -> dict[str, str]:
+    """Of the file as written, since a variable's name may be all that shows its value to be a key."""
+    chosen = without_credentials(environment)
+    # A variable that holds only the server's address is in the endpoint.
+    names = {name for _, name in template.slots(body) if name and chosen[name] != HIDDEN}
+    variables = {name: chosen[name] for name in names if not re.fullmatch(r"\w+://[^/?]+/?", chosen[name])}
+    sent = {name.lower(): template.fill(value, {}, chosen) for name, value in headers.items()}
+    sent = {name: value for name, value in sent.items() if HIDDEN not in value}
+    literal = re.sub(r"^\$\{\w+\}", "http://host", url)
+    return address_marks(literal) | value_marks("variable", variables) | value_marks("header", sent)
 
 
 def _digest(path: str, file: Description) -> str:
@@ -135,13 +151,13 @@ def _fill_url(url: str, environment: dict[str, str]) -> str:
     return f"{template.fill(address, {}, environment)}{mark}{template.fill(query, {}, escaped)}"
 
 
-def _hide(transport: Transport, environment: dict[str, str]) -> None:
+def _hide(transport: Transport, address: str, environment: dict[str, str]) -> None:
     """Any variable may hold a key, even one in the URL's path. Only the host is taken to be public."""
     endpoint = urlsplit(transport.endpoint)
-    path = unquote(endpoint.path)
+    path = unquote(urlsplit(address).path)
     for name, value in environment.items():
         secret = value.partition("://")[2].partition("/")[2].partition("?")[0] if "://" in value else value
         if secret and secret not in endpoint.netloc:
             transport.secrets.add(secret)
             path = path.replace(unquote(secret), f"${{{name}}}")
-    transport.endpoint = endpoint._replace(path=path).geturl()
+    transport.endpoint = public_urls(endpoint._replace(path=path).geturl())

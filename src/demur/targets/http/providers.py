@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode
 
 from msgspec.structs import replace
 
+from demur.credentials import is_secret_name
 from demur.errors import InputError
 from demur.targets.base import TargetOptions
 from demur.targets.http import anthropic as anthropic_format
@@ -17,7 +18,6 @@ from demur.targets.http import ollama as ollama_format
 from demur.targets.http.network import join_url, parse_url
 from demur.targets.http.target import ServerTarget
 from demur.targets.http.transport import Transport
-from demur.targets.secrets import is_secret_name
 
 _BEARER = "authorization"
 _NEWER_CHAT = chat.WIRE._replace(limit_field="max_completion_tokens")

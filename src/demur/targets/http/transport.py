@@ -4,19 +4,27 @@ import asyncio
 import contextlib
 from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 import msgspec
 
 from demur._version import __version__
+from demur.credentials import (
+    PROTOCOL_NAMES,
+    address_marks,
+    doubtful_steps,
+    is_secret_name,
+    public_urls,
+    value_marks,
+)
 from demur.errors import TargetError
 from demur.targets.base import TargetOptions
 from demur.targets.health import Streak
 from demur.targets.http.failures import Failure, read_failure
-from demur.targets.http.network import basic_auth, parse_url, without_user
+from demur.targets.http.network import basic_auth, parse_url
 from demur.targets.http.streams import Events, Explain
 from demur.targets.pacing import Pacer, backoff
-from demur.targets.secrets import Secrets, is_secret_name
+from demur.targets.secrets import Secrets
 
 if TYPE_CHECKING:
     from demur.targets.http.connection import Connection
@@ -28,7 +36,6 @@ ATTEMPTS = {"retry": 6, "unreachable": 6, "timeout": 3, "throttled": 11}
 THROTTLED_ROUNDS = 8
 _PROBES = {"retry": 3}
 LONGEST_RETRY_AFTER = 300.0
-_NOT_SECRET = {"accept", "content-type", "user-agent", "anthropic-version", "api-version"}
 
 
 class Transport:
@@ -54,7 +61,9 @@ class Transport:
         self._url = parse_url(url)
         self.problem = problem
         self.secrets = Secrets()
-        self.endpoint = without_user(self._url)._replace(query="").geturl()
+        self.endpoint = public_urls(self._url._replace(fragment="").geturl().replace(" ", "%20"))
+        named = {name.strip().lower(): value.strip() for name, value in options.headers.items()}
+        self.marks = address_marks(url.replace(" ", "%20")) | value_marks("header", named)
         self.concurrency = options.concurrency or concurrency
         self._headers = {"content-type": "application/json", "user-agent": f"demur/{__version__}"}
         if options.stream:
@@ -64,9 +73,11 @@ class Transport:
             self._headers.update({name.strip().lower(): value.strip() for name, value in given.items()})
         query = parse_qsl(self._url.query, keep_blank_values=True)
         for name, value in (*headers.items(), *options.headers.items(), *query):
-            if name.lower() not in _NOT_SECRET:
+            if name.lower() not in PROTOCOL_NAMES:
                 self.secrets.add(value or name, credential=is_secret_name(name))
-        self.secrets.add_named(options.params)
+        for _, step in doubtful_steps(self._url.path):
+            self.secrets.add(unquote(step))
+        self.secrets.add_params(options.params)
         self._timeout = options.timeout or TIMEOUT
         self._hints = hints
         self._explain = explain
@@ -212,6 +223,7 @@ class Client:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
         self.endpoint: str | None = transport.endpoint
+        self.marks: Mapping[str, str] = transport.marks
         self.concurrency = transport.concurrency
 
     async def open(self) -> None:

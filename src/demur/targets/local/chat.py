@@ -17,6 +17,8 @@ from demur.targets.local.settings import ChatSettings
 
 Tokens = tuple[int, ...]
 
+_MARKER = "Hello, marmalade"
+
 
 class TemplateRejection(InputError):
     """The chat template raised an error for one conversation, as some do for a system prompt."""
@@ -29,6 +31,7 @@ class ChatModel:
         self, name: str, settings: ChatSettings, checkpoint: Callable[[], None], *, precise: bool
     ) -> None:
         self.name = name
+        self._in_parts = False
         self._arguments = dict(settings.chat_template_kwargs)
         if settings.enable_thinking is not None:
             self._arguments["enable_thinking"] = settings.enable_thinking
@@ -65,16 +68,34 @@ class ChatModel:
                 f"{self.name} has no chat template, so it is probably a base model or a classifier. Use its "
                 f"instruct version, classifier:{self.name}, or a Jinja template: --param chat_template=FILE."
             )
-        self.render((Message("user", "Hello"),))
+        self._require_prompt_shown()
         for key in self._arguments:
             if key not in self.tokenizer.get_chat_template():
                 raise InputError(f"The chat template of {self.name} doesn't use {key!r}. Leave it out.")
 
+    def _require_prompt_shown(self) -> None:
+        """Some templates read only a list of parts, and pass over a string without a word."""
+        rejection = None
+        for in_parts in (False, True):
+            self._in_parts = in_parts
+            try:
+                if _MARKER in self.render((Message("user", _MARKER),)):
+                    return
+            except TemplateRejection as error:
+                rejection = rejection or error
+        raise rejection or TargetError(
+            f"The chat template of {self.name} leaves the user's text out, so every prompt would get the "
+            "same reply. Give another with --param chat_template=FILE."
+        )
+
     def render(self, messages: Sequence[Message]) -> str:
         """The conversation as the model reads it, up to where its reply starts."""
+        turns: list[Any] = as_chat(messages)
+        if self._in_parts:
+            turns = [turn | {"content": [{"type": "text", "text": turn["content"]}]} for turn in turns]
         try:
             text: str = self.tokenizer.apply_chat_template(
-                as_chat(messages), add_generation_prompt=True, tokenize=False, **self._arguments
+                turns, add_generation_prompt=True, tokenize=False, **self._arguments
             )
         except Exception as error:  # A template is a program, and can raise anything.
             raise TemplateRejection(

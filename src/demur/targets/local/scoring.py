@@ -14,8 +14,11 @@ from demur.targets.local.chat import ChatModel, TemplateRejection
 from demur.targets.local.loading import model_failures, quiet
 from demur.targets.local.settings import ChatSettings
 from demur.targets.local.tree import Continuation, Question, Totals, score_tree
+from demur.targets.reasoning import left_open
 
 Scored = tuple[int, list[Likelihood]]
+
+_CLOSED_NOTE = "The chat template opens a think block. It was closed, empty, before each candidate."
 
 
 class Scoring:
@@ -75,6 +78,11 @@ class Scoring:
             text = chat.render(messages)
         except TemplateRejection as error:
             raise PromptError(index, str(error)) from error
+        if form := left_open(text):
+            # Or the candidate would be scored as the first words of the reasoning.
+            text += f"\n{form.closer}\n\n" if text.endswith("\n") else form.closer
+            if _CLOSED_NOTE not in self.notes:
+                self.notes.append(_CLOSED_NOTE)
         prompt = chat.encode(text)
         continuations = []
         for candidate in candidates:

@@ -4,6 +4,8 @@ import asyncio
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from demur.errors import TargetError
 from demur.records import Completion, Request
 from demur.targets.base import Target, TargetOptions
@@ -24,10 +26,14 @@ class LocalTarget(Target):
 
     concurrency = 128
     max_tokens = 256
+    takes = ("tools",)
 
     def __init__(self, model: str, options: TargetOptions) -> None:
         self._name = model
         self._settings = read_options(options, GenerationSettings)
+        if options.tools:
+            variables = {"tools": list(options.tools), **self._settings.chat_template_kwargs}
+            self._settings = replace(self._settings, chat_template_kwargs=variables)
         self.concurrency = options.concurrency or self.concurrency
         self._notes = [
             f"{flag} doesn't apply to a model that runs in this process."
