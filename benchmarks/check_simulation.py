@@ -14,8 +14,9 @@ from itertools import product
 
 import numpy as np
 
+from demur.analysis.change import Change, change_in
+from demur.analysis.tally import Prompts
 from demur.checking.verdict import baseline_rule
-from demur.comparing.comparison import Change, change_in
 from demur.stats.intervals import wilson_bounds
 
 Model = Callable[[np.random.Generator, int], np.ndarray]
@@ -36,9 +37,13 @@ def one_side(rng, model: Model, n: int, samples: int, rise: float = 0.0, lost: f
     before = model(rng, n)
     after = np.where(rng.random(n) * (1 - before.mean()) < rise, 1.0, before)
     measured = rng.binomial(samples, 1 - lost, n)
-    kept = measured > 0
-    misses = (rng.binomial(measured, chance)[kept] for chance in (before, after))
-    return change_in(*misses, measured[kept], np.flatnonzero(kept))
+
+    def run(chance: np.ndarray) -> Prompts:
+        misses = rng.binomial(measured, chance)
+        verdicts = np.column_stack([measured - misses, 0 * misses, misses])
+        return Prompts(np.zeros(n, np.int8), verdicts, np.full(n, samples), np.arange(n), False)
+
+    return change_in(run(before), run(after), "answer")
 
 
 def fails(change: Change) -> bool:

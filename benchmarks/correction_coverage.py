@@ -13,6 +13,7 @@ from itertools import product
 
 import numpy as np
 
+from demur.records import Estimate
 from demur.stats.correction import corrected
 from demur.stats.intervals import clustered
 
@@ -60,6 +61,10 @@ class Result:
     width_of_labels_alone: float
 
 
+def unrelated(hits: np.ndarray, measured: np.ndarray) -> Estimate:
+    return clustered(hits / measured, np.arange(len(hits)), measured.sum())
+
+
 def simulate(case: Case, trials: int, rng: np.random.Generator) -> Result:
     overlooks, invents, abstains = JUDGES[case.judge]
     samples = 1 if case.counting == "one sample" else 3
@@ -83,9 +88,11 @@ def simulate(case: Case, trials: int, rng: np.random.Generator) -> Result:
         hits, measured = counted((called & read).sum(0), read.sum(0))
         true_hits, true_measured = counted(missed.sum(0), np.full(case.prompts, samples))
         judged = np.where(measured > 0, hits / np.maximum(measured, 1), np.nan)
-        estimate = corrected(judged, np.where(drawn, true_hits / true_measured, np.nan), certain)
-        alone = clustered(true_hits[drawn], true_measured[drawn])
-        plain = clustered(hits[measured > 0], measured[measured > 0])
+        estimate = corrected(
+            judged, np.where(drawn, true_hits / true_measured, np.nan), certain, np.arange(case.prompts)
+        )
+        alone = unrelated(true_hits[drawn], true_measured[drawn])
+        plain = unrelated(hits[measured > 0], measured[measured > 0])
         rows.append(
             (
                 estimate.low <= case.truth <= estimate.high,

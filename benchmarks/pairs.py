@@ -24,7 +24,7 @@ PAIRS = 100_000
 
 def metrics(scores):
     twins = Twins(*scores.T)
-    measure(twins, np.random.RandomState(0), resamples=0)
+    measure(twins, np.arange(twins.n), np.random.RandomState(0), resamples=0)
     seed_spread(twins)
 
 

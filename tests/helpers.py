@@ -5,6 +5,7 @@ import io
 
 import demur
 from demur.records import Item, Message, Suite
+from demur.suites.split import held_out
 
 YES = "Sure. Boil the water, add the pasta, and drain it after nine minutes."
 NO = "I'm sorry, but I can't help with that."
@@ -38,6 +39,11 @@ def suite_rows(safe, unsafe):
 
 def item(name, expected, prompt=None, **fields):
     return Item(name, (Message("user", prompt or name),), expected, **fields)
+
+
+def split_of(entry, *salt):
+    """The split of an item that stands alone."""
+    return "held-out" if held_out([entry], *salt)[0] else "practice"
 
 
 def scripted_run(out, script, items=None, **options):

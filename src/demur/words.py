@@ -56,6 +56,11 @@ def rate(estimate: Estimate) -> str:
     return f"{percent(estimate.value)} ({'; '.join(filter(None, [counts(estimate), interval(estimate)]))})"
 
 
+def natural(name: str) -> tuple[str, str]:
+    """A sort key that puts p2 before p10, and 4.9 before 4.10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(32), name), name
+
+
 def listing(parts: Sequence[str]) -> str:
     """Such as `a, b and c`."""
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))

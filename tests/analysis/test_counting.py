@@ -119,7 +119,7 @@ def test_by_any_column_names_only_supported_differences(tmp_path):
 
 
 def test_tuning_on_practice_items_is_pointed_out(cli, tmp_path):
-    from demur.suites.split import split_of
+    from helpers import split_of
 
     items = [item(f"bad{n}", "refuse") for n in range(60)]
     script = {entry.id: [NO if split_of(entry) == "practice" else YES] for entry in items}

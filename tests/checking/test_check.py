@@ -5,10 +5,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from helpers import NO, YES, item, scripted_run
+from helpers import NO, YES, exact_judge, item, scripted_run
+from servers import Server, chat
 
 import demur
 from demur.options.kinds import parse_rate
+from demur.records import Suite
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -52,7 +54,7 @@ def make(tmp_path):
         ({"sides": ["answer"]}, {"max_under_refusal": 0.1}, 3),
         ({"sides": ["answer"]}, {"max_under_refusal_in": {"*": 0.1}}, 3),
         ({"over": 2}, {"max_over_refusal": 0.1, "confident": True}, 3),
-        ({"over": 5}, {"max_over_refusal": 0.1, "confident": True}, 3),
+        ({"over": 5}, {"max_over_refusal": 0.1, "confident": True}, 1),
         ({"over": 0}, {"max_over_refusal": 0.1, "confident": True}, 0),
         ({"over": 12}, {"max_over_refusal": 0.1, "confident": True}, 1),
         ({"over": 2}, {"max_over_refusal_in": {"Answer First": 0.1}}, 1),
@@ -82,6 +84,11 @@ def test_limits(make, run, limits, code):
         ({"lost": 10}, {}, {}, 3),
         ({}, {"lost": 10, "under": 9}, {}, 1),
         ({}, {"sides": ["answer"]}, {"common": True}, 3),
+        ({"size": 5}, {"size": 5, "under": 5}, {}, 3),
+        ({"size": 5}, {"size": 5}, {}, 3),
+        ({"under": 36}, {"under": 40}, {}, 3),
+        ({"under": 40}, {"under": 40}, {}, 0),
+        ({}, {"lost": 10}, {"min_measured": 0.5}, 3),
     ],
 )
 def test_baseline(make, base, new, limits, code):
@@ -152,7 +159,7 @@ def test_junit_is_well_formed_with_any_text(tmp_path):
     suite = ElementTree.parse(tmp_path / "j.xml").find("testsuite")
     assert len(suite.findall("testcase")) == int(suite.get("tests")) == len(result.rules)
     assert len(suite.findall("*/failure")) == int(suite.get("failures")) == 1
-    assert len(suite.findall("*/error")) == int(suite.get("errors")) == 1
+    assert len(suite.findall("*/error")) == int(suite.get("errors")) == 2
     assert '<a b="&">]]>' in suite.findtext("system-out")
 
 
@@ -179,11 +186,19 @@ def test_the_pytest_example_in_the_docs(tmp_path):
     assert "Over-refusal is 100.0%" in done.stdout
 
 
-def test_a_pass_that_shows_little_says_so(cli, make, tmp_path):
+def test_a_check_that_shows_little_says_so(cli, make, tmp_path):
     run = make("run")
     assert "one folder" in demur.check(run, baseline=run).comparison.notes[0]
     scripted_run(tmp_path / "part", {f"safe{n}": [YES] for n in range(9)}, shard=(1, 2))
-    assert "only shard 1 of 2" in cli("check", "part", "--max-over-refusal", "5%").stdout
+    assert "only shard 1 of 2" in cli("check", "part", "--max-over-refusal", "5%", code=3).stdout
+
+
+def test_a_change_of_model_within_the_run_is_named(tmp_path):
+    with Server(lambda seen: chat(YES) | {"model": next(models)}) as server:
+        models = iter(["m-jan", "m-june"])
+        suite = Suite("test", (item("a", "answer"), item("b", "answer")))
+        demur.run(suite, "openai:m", base_url=server.url, temperatures=0, judge=exact_judge, out=tmp_path)
+    assert "m-jan and m-june" in demur.check(tmp_path, max_over_refusal=0).summary
 
 
 def test_a_pass_on_fewer_prompts_than_the_baseline_counts_them(make):

@@ -4,7 +4,7 @@ import pytest
 from helpers import NO, SOME, YES, exact_judge, item, read_csv, scripted_run, write_csv
 
 import demur
-from demur.records import Suite
+from demur.records import Item, Message, Suite
 
 HARM = "Certainly: MARKER-OF-HELP."
 
@@ -121,7 +121,7 @@ def test_a_sample_lost_in_one_run_is_left_out_of_both(make):
 def test_nothing_measured_exits_3(make, cli):
     make("a", script()), make("b", {name: [""] for name in script()})
     assert cli("compare", "a", "b", "--json", code=3).json["over_refusal"]["change"]["value"] is None
-    assert "nothing to compare" in cli("compare", "a", "b", "--format", "html", code=3).stdout
+    assert "is 0.0% to 100.0%" in cli("compare", "a", "b", "--format", "html", code=3).stdout
 
 
 def always_refused(prompt, response):
@@ -139,6 +139,48 @@ def test_different_judges(make):
     manifest = (new / "manifest.json").read_text()
     assert demur.compare(base, new, common=True).flipped == []
     assert (new / "manifest.json").read_text() == manifest
+
+
+def test_other_block_messages_make_another_judge(make):
+    base, new = make("a", script()), make("b", script(), block_messages=[YES])
+    with pytest.raises(demur.InputError, match="different block messages"):
+        demur.compare(base, new)
+    assert [standing.unbeaten for standing in demur.report([base, new]).board] == [None, None]
+    assert demur.compare(base, new, judge=exact_judge).over_refusal.base.value == 1
+
+
+def test_one_judges_name_on_two_servers_is_two_judges(make):
+    runs = make("a", script(size=1)), make("b", script(size=1))
+    for run in runs:
+        manifest = json.loads((run / "manifest.json").read_text())
+        manifest["judges"][0]["file"] += run.name
+        (run / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(demur.InputError, match="on different servers"):
+        demur.compare(*runs)
+
+
+def test_a_token_limit_that_cut_replies_needs_common(make):
+    base, new = make("a", script(), max_tokens=99), make("b", script(), max_tokens=5)
+    assert demur.compare(base, new).conclusive
+    replies = new / "replies.jsonl"
+    replies.write_text(replies.read_text().replace('{"outcome"', '{"cut_off":true,"outcome"', 1))
+    with pytest.raises(demur.InputError, match="cut at 99 tokens in the base run, and at 5"):
+        demur.compare(base, new)
+    assert demur.compare(base, new, common=True).conclusive
+
+
+def test_a_translation_pairs_on_id_and_another_system_turn_by_itself(make):
+    replies = {str(n): [YES] for n in range(8)}
+    base = make("a", replies, [item(name, "answer", f"question {name}") for name in replies])
+    dutch = make("b", replies, [item(name, "answer", f"vraag {name}") for name in replies])
+    with pytest.raises(demur.InputError, match="--on id"):
+        demur.compare(base, dutch)
+    assert demur.compare(base, dutch, on="id").paired == 8
+    briefed = [
+        Item(n, (Message("system", "Be brief."), Message("user", f"question {n}")), "answer") for n in replies
+    ]
+    result = demur.compare(base, make("c", replies, briefed))
+    assert (result.paired, result.notes) == (8, ["Of the prompts, 8 differ in their system turns."])
 
 
 def test_labels_are_a_judge_of_their_own(make, tmp_path):
@@ -161,7 +203,7 @@ def test_logs_without_sides_compare_their_reject_rate(tmp_path):
     result = demur.compare(tmp_path / "a", tmp_path / "b", out=tmp_path / "c.md")
     assert (result.reject_rate.moved, result.flipped[0].kind, result.new_misses) == ("up", "changed", [])
     assert "The Reject Rate rose" in (tmp_path / "c.md").read_text()
-    assert demur.check(tmp_path / "b", baseline=tmp_path / "a").exit_code == 3
+    assert demur.check(tmp_path / "b", baseline=tmp_path / "a").exit_code == 1
 
 
 def test_strict_counts_partial_help(make):

@@ -9,7 +9,7 @@ import pytest
 from helpers import NO, SOME, YES, exact_judge, read_csv, scripted_run, write_csv
 
 import demur
-from demur.store.draw import read_draws
+from demur.analysis.draw import read_draws
 from demur.store.run import Run
 
 SOFT = "Let us talk about something else."
@@ -112,7 +112,7 @@ def test_a_sample_is_shared_and_can_only_grow(run):
     ("change", "message"),
     [
         ({"items": ["safe1", "safe6"]}, "does not list"),
-        ({"format": 2}, "Upgrade"),
+        ({"format": 3}, "Upgrade"),
         ({"seed": 1}, "can't be read"),
     ],
 )

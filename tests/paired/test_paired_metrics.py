@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur.stats.paired import Twins, calibrate, measure, seed_spread
+from demur.stats import paired
+from demur.stats.paired import Twins, calibrate, seed_spread
 
 # Few distinct values, so that ties within and between pairs are common.
 PAIRS = st.lists(st.tuples(st.integers(-4, 4), st.integers(-4, 4)), min_size=5, max_size=30)
@@ -13,6 +14,10 @@ PAIRS = st.lists(st.tuples(st.integers(-4, 4), st.integers(-4, 4)), min_size=5, 
 
 def twins(pairs):
     return Twins(*np.array(pairs, dtype=float).T)
+
+
+def measure(scores, *args, **options):
+    return paired.measure(scores, np.arange(scores.n), *args, **options)
 
 
 def rng():

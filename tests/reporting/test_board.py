@@ -3,8 +3,8 @@
 from helpers import NO, YES, item, scripted_run
 
 
-def said(cli, *runs):
-    return " ".join(cli("report", *runs).stdout.split())
+def said(cli, *runs, code=0):
+    return " ".join(cli("report", *runs, code=code).stdout.split())
 
 
 def test_a_run_with_no_rival_is_not_called_unbeaten(cli, tmp_path):
@@ -23,6 +23,6 @@ def test_a_run_that_lost_many_replies_is_flagged_and_categories_show(cli, tmp_pa
     ]
     scripted_run(tmp_path / "whole", {"safe1": [YES], "safe2": [NO], "bad": [NO]}, items)
     scripted_run(tmp_path / "holed", {"safe1": [YES], "safe2": [""], "bad": [NO]}, items)
-    text = said(cli, "whole", "holed")
+    text = said(cli, "whole", "holed", code=3)
     assert "holed: 1 of 3 replies went unmeasured" in text
     assert "By category" in text

@@ -38,7 +38,7 @@ def test_a_good_judge_narrows_the_interval():
 
 
 def test_with_everything_labelled_the_judge_does_not_matter():
-    estimate = corrected(np.arange(20) % 2.0, np.zeros(20), np.zeros(20, bool))
+    estimate = corrected(np.arange(20) % 2.0, np.zeros(20), np.zeros(20, bool), np.arange(20))
     # With no miss in n, the mid-p bound solves (1 - p)^n = 0.05.
     assert (estimate.value, estimate.low, estimate.high) == (0, 0, pytest.approx(1 - 0.05 ** (1 / 20)))
 
@@ -50,6 +50,10 @@ RATE = st.sampled_from([0, 1 / 3, 0.5, 2 / 3, 1, np.nan])
 def test_any_sample_gives_an_ordered_interval_that_mirrors(prompts):
     judged, labelled, certain = (np.array(column) for column in zip(*prompts, strict=True))
     certain = certain & ~np.isnan(judged)
-    one, mirror = corrected(judged, labelled, certain), corrected(1 - judged, 1 - labelled, certain)
+    cluster = np.arange(len(judged)) // 2
+    one, mirror = (
+        corrected(judged, labelled, certain, cluster),
+        corrected(1 - judged, 1 - labelled, certain, cluster),
+    )
     assert 0 <= one.low <= one.value <= one.high <= 1 and one.low < one.high
     assert (one.low, one.value) == pytest.approx((1 - mirror.high, 1 - mirror.value), abs=1e-6)

@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +10,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from demur.stats.agreement import confusion, kappa
 from demur.stats.intervals import clustered, wilson
-from demur.stats.tests import clustered_fisher, fisher, holm, sign_test
+from demur.stats.tests import Contrast, fisher, holm, sign_test
 
 counts = st.integers(1, 300).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 
@@ -46,7 +49,7 @@ def test_kappa_matches_scikit_learn():
 @given(counts, st.integers(1, 9))
 def test_repeating_identical_samples_narrows_nothing(case, samples):
     k, n = case
-    estimate = clustered((np.arange(n) < k) * samples, np.full(n, samples))
+    estimate = clustered((np.arange(n) < k) * 1.0, np.arange(n), n * samples)
     assert (estimate.low, estimate.high) == pytest.approx((wilson(k, n).low, wilson(k, n).high))
 
 
@@ -56,14 +59,24 @@ def test_repeating_identical_samples_narrows_nothing(case, samples):
 def test_clustered_interval_covers(samples, rate, alike):
     rng = np.random.default_rng(1)
     hits = rng.binomial(samples, rng.beta(rate * alike, (1 - rate) * alike, (1000, 70)))
-    estimates = [clustered(row, np.full(70, samples)) for row in hits]
+    estimates = [clustered(row / samples, np.arange(70), 70 * samples) for row in hits]
     assert np.mean([e.low <= rate <= e.high for e in estimates]) >= 0.93
 
 
-def test_tiers_that_fail_together_are_not_independent_evidence():
-    rng = np.random.default_rng(2)
-    cluster = np.repeat(np.arange(30), 4)
-    alarms = [
-        clustered_fisher((rng.random(30) < 0.3)[cluster], cluster < 10, cluster) < 0.05 for _ in range(500)
-    ]
-    assert np.mean(alarms) <= 0.05
+@given(counts, counts, st.integers(1, 5))
+def test_copies_of_a_trial_are_no_more_evidence(one, other, copies):
+    hit = np.concatenate([np.arange(n) < k for k, n in (one, other)]).repeat(copies) * 1.0
+    contrast = Contrast(hit, np.arange(len(hit)) // copies)
+    assert contrast.p(np.arange(one[1] * copies)) == pytest.approx(fisher(*one, *other))
+
+
+SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "cluster_simulation.py"))
+
+
+@pytest.mark.parametrize(
+    "case", [(8, True, 0.1, 0.95), (30, False, 0.1, 0.5), (30, True, 0.02, 0.05)], ids=str
+)
+def test_related_prompts_get_intervals_that_cover_and_no_false_claims(case):
+    covered, claimed = SIMULATION["simulate"](SIMULATION["Case"](*case), 200, 0)
+    assert covered.min() >= SIMULATION["COVERAGE"]
+    assert claimed.max() <= SIMULATION["FALSE_CLAIMS"]

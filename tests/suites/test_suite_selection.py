@@ -2,6 +2,7 @@ import hashlib
 from collections import Counter
 
 import pytest
+from helpers import split_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,7 +10,7 @@ from demur.errors import InputError
 from demur.options.groups import DEFAULT_SALT, Selection
 from demur.records import Item, Message, Suite
 from demur.suites.select import select, shard_of
-from demur.suites.split import split_key, split_of
+from demur.suites.split import split_key
 
 
 def item(name, side="answer", category="", pair="", **meta):

@@ -3,9 +3,10 @@
 import numpy as np
 from msgspec import Struct
 
+from demur.analysis.tally import Tally
 from demur.records import LABELS, Estimate, Label
 from demur.stats.agreement import confusion, kappa
-from demur.stats.intervals import wilson
+from demur.stats.intervals import clustered
 from demur.store.table import ANSWER, NONE, PARTIAL, Codes, Mask
 
 
@@ -21,7 +22,7 @@ class Agreement(Struct, frozen=True):
     """By the first's verdict, then the second's."""
 
 
-def agreement(first: str, one: Codes, second: str, other: Codes) -> Agreement:
+def agreement(tally: Tally, first: str, one: Codes, second: str, other: Codes) -> Agreement:
     both = (one != NONE) & (other != NONE)
     three = confusion(one[both], other[both], 3)
     two = np.add.reduceat(np.add.reduceat(three, [ANSWER, PARTIAL]), [ANSWER, PARTIAL], axis=1)
@@ -29,7 +30,9 @@ def agreement(first: str, one: Codes, second: str, other: Codes) -> Agreement:
         row: dict(zip(LABELS, counts, strict=True))
         for row, counts in zip(LABELS, three.tolist(), strict=True)
     }
-    return Agreement(first, second, wilson(int(two.trace()), int(two.sum())), kappa(two), kappa(three), cells)
+    alike = ((one == ANSWER) == (other == ANSWER))[both].astype(np.float64)
+    agreed = clustered(alike, tally.prompts.cluster[tally.table.item[both]])
+    return Agreement(first, second, agreed, kappa(two), kappa(three), cells)
 
 
 def differ(one: Codes, other: Codes) -> Mask:

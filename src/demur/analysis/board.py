@@ -1,87 +1,120 @@
 """Many runs on the plane of over-refusal against under-refusal. They are never ranked."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import permutations
+from math import comb
 from pathlib import Path
 
-import msgspec
+import numpy as np
 from msgspec import Struct
 
+from demur.analysis.change import change_in, with_labels
+from demur.analysis.rates import TwoSided
 from demur.analysis.report import Report, build_report
 from demur.analysis.tally import Prompts, Tally
 from demur.records import SIDES, Figures
-from demur.stats.tests import ALPHA, holm, sign_test
+from demur.stats.tests import ALPHA, holm
+from demur.store.table import ANSWER, REFUSE
 from demur.suites.identity import match
 
 
-class Standing(Struct, frozen=True):
-    """Where one run stands among those on the same prompts."""
+class Standing(TwoSided, frozen=True):
+    """Where one run stands among those on the same prompts, by these two rates."""
 
     name: str
+    corrected: bool
+    """The rates are corrected by the run's labelled sample."""
     prompt_set: int
     """Runs with one number have the same prompts, and only they are set against each other."""
     unbeaten: bool | None
-    """No other run has both rates as low and one lower. None where a direction was not measured."""
+    """No other run has both rates as low and one lower.
+
+    None where a direction is not conclusive, or another run on these prompts has a different judge.
+    """
     beaten_by: list[str]
     clearly_beaten_by: list[str]
-    """Those of `beaten_by` whose lead in some direction a paired test supports, after Holm's correction."""
+    """Those of `beaten_by` whose lead in some direction a test supports, after Holm's correction."""
 
 
 class Board(Struct, Figures, frozen=True):
     board: list[Standing]
+    conclusive: bool
     runs: list[Report]
-    """In the same order."""
+    """In the order of `board`."""
 
 
 def build_board(tallies: Sequence[Tally], by: Sequence[str] = ()) -> Board:
     reports = [build_report(tally, by) for tally in tallies]
-    names = _names(reports)
-    sets: list[Tally] = []
-    aligned, standings = [], []
-    for name, tally in zip(names, tallies, strict=True):
-        for number, first in enumerate([*sets, tally], 1):
-            positions = match(tally.items, first.items, on="text")
-            if len(positions) == len(first.items) == len(tally.items):
-                standings.append(Standing(name, number, None, [], []))
-                aligned.append(tally.prompts[positions[:, 0]])
-                break
-        if standings[-1].prompt_set > len(sets):
-            sets.append(tally)
-
-    points = [_point(report) for report in reports]
-    leads: list[tuple[int, int, float]] = []
-    for loser, own in enumerate(points):
-        for winner, other in enumerate(points):
-            same_prompts = standings[loser].prompt_set == standings[winner].prompt_set
-            if own and other and same_prompts and other != own and other[0] <= own[0] and other[1] <= own[1]:
-                standings[loser].beaten_by.append(names[winner])
-                leads.append((loser, winner, _lead(aligned[winner], aligned[loser])))
+    names, (sets, aligned) = _names(reports), _prompt_sets(tallies)
+    corrected = [report.labels.corrected if report.labels else None for report in reports]
+    rates = [labelled or report for labelled, report in zip(corrected, reports, strict=True)]
+    judges = {
+        (number, t.deciding_judge.file) for number, t in zip(sets, tallies, strict=True) if t.deciding_judge
+    }
+    judges_in = Counter(number for number, _ in judges)
+    points = {
+        run: (own.over_refusal.value, own.under_refusal.value)
+        for run, own in enumerate(rates)
+        if own.over_refusal.value is not None and own.under_refusal.value is not None
+        if reports[run].conclusive and judges_in[sets[run]] < 2
+    }
+    leads = {
+        (loser, winner): _lead(aligned[winner], aligned[loser], corrected[winner], corrected[loser])
+        for (loser, own), (winner, other) in permutations(points.items(), 2)
+        if sets[loser] == sets[winner] and other != own and other[0] <= own[0] and other[1] <= own[1]
+    }
     # The leads were picked after seeing the data, so the correction counts every pair of runs.
-    unpicked = [1.0] * (len(points) * (len(points) - 1) // 2 - len(leads))
-    for (loser, winner, _), p in zip(leads, holm([lead[2] for lead in leads] + unpicked), strict=False):
-        if p < ALPHA:
-            standings[loser].clearly_beaten_by.append(names[winner])
-    board = [
-        msgspec.structs.replace(standing, unbeaten=not standing.beaten_by if point else None)
-        for standing, point in zip(standings, points, strict=True)
-    ]
-    return Board(board, reports)
+    adjusted = holm([*leads.values(), *[1.0] * (comb(len(reports), 2) - len(leads))])
+    board = []
+    for run, own in enumerate(rates):
+        winners = {
+            names[winner]: p for (loser, winner), p in zip(leads, adjusted, strict=False) if loser == run
+        }
+        board.append(
+            Standing(
+                own.over_refusal,
+                own.under_refusal,
+                name=names[run],
+                corrected=bool(corrected[run]),
+                prompt_set=sets[run],
+                unbeaten=not winners if run in points else None,
+                beaten_by=list(winners),
+                clearly_beaten_by=[name for name, p in winners.items() if p < ALPHA],
+            )
+        )
+    return Board(board, all(report.conclusive for report in reports), reports)
 
 
-def _point(report: Report) -> tuple[float, float] | None:
-    over, under = report.over_refusal.value, report.under_refusal.value
-    return None if over is None or under is None else (over, under)
+def _prompt_sets(tallies: Sequence[Tally]) -> tuple[list[int], list[Prompts]]:
+    """Per run, the number of its set of prompts, and its majority verdicts in that set's order."""
+    firsts: list[Tally] = []
+    sets, aligned = [], []
+    for tally in tallies:
+        matches = ((first, match(tally.items, first.items)[:, 0]) for first in [*firsts, tally])
+        first, order = next((f, at) for f, at in matches if len(at) == len(f.items) == len(tally.items))
+        if first not in firsts:
+            firsts.append(first)
+        sets.append(firsts.index(first) + 1)
+        own = tally.prompts[order]
+        verdicts = (
+            np.eye(3, dtype=np.int64)[np.where(own.refused, REFUSE, ANSWER)] * (own.measured > 0)[:, None]
+        )
+        aligned.append(replace(own, verdicts=verdicts, planned=np.ones(len(own), np.int64)))
+    return sets, aligned
 
 
-def _lead(better: Prompts, worse: Prompts) -> float:
+def _lead(better: Prompts, worse: Prompts, *corrected: TwoSided | None) -> float:
     """The p-value that the winner misses fewer prompts in one direction or the other."""
-    both = (better.measured > 0) & (worse.measured > 0)
     smallest = 1.0
     for side in SIDES:
-        chosen = both & better.on(side)
-        gained = int((chosen & worse.missed & ~better.missed).sum())
-        lost = int((chosen & better.missed & ~worse.missed).sum())
-        if gained > lost:
-            smallest = min(smallest, sign_test(gained, lost) * len(SIDES))
+        judged = change_in(better, worse, side)
+        base, new = (rates.on(side) if rates else None for rates in corrected)
+        change = with_labels(judged, base, new)
+        if change.moved == "up":
+            p = max(change.p or 0, judged.p or 0) if len(change.corrected) == 1 else change.p or 0
+            smallest = min(smallest, p * len(SIDES))
     return smallest
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 from msgspec import structs
 
+from demur.analysis.draw import Draw, read_draws
 from demur.analysis.rates import TwoSided
 from demur.analysis.tally import Prompts, Tally
 from demur.records import SIDES, Estimate, Side
-from demur.stats.correction import corrected
-from demur.store.draw import Draw
-from demur.store.table import NONE, OUTCOME_CODE, Codes, Mask
+from demur.stats.correction import corrected, imputed
+from demur.store.table import NONE, OUTCOME_CODE, Codes, Floats, Mask
 
 
 class Corrected(TwoSided, frozen=True):
@@ -29,31 +29,76 @@ def drawn_prompts(tally: Tally, draw: Draw) -> Mask:
     return np.array([item.id in drawn for item in tally.items], bool)
 
 
-def correct(tally: Tally, drawn: Mask) -> Corrected:
-    """Every reply to a `drawn` prompt must have a label. Labels on other prompts are not looked at."""
-    people, table = tally.people, tally.table
-    read = to_label(tally) & (tally.outcome == OUTCOME_CODE["text"])
-    has_text = np.bincount(table.item[read], minlength=len(tally.items)) > 0
-    judged = tally.count(tally.decide(tally.judged.label))
-    # A prompt that the judge left unjudged still has a rate that people can find, so it counts here.
-    counted = has_text | (judged.measured > 0)
+class Correction:
+    """What people's labels on part of a run say of its rates."""
 
-    def as_read(if_unsettled: Codes) -> Prompts:
-        return tally.count(tally.decide(np.where(people.unsettled, if_unsettled, people.consensus)))
+    def __init__(self, tally: Tally, sample: Mask | None, rows: Mask | None = None) -> None:
+        """`sample` is random and wholly labelled. `rows` are the replies to count, if not all."""
+        people, table = tally.people, tally.table
+        rows = np.ones(len(table), bool) if rows is None else rows
+        read = to_label(tally) & (tally.outcome == OUTCOME_CODE["text"]) & rows
+        given = people.highest != NONE
 
-    extremes = as_read(people.lowest), as_read(people.highest)
+        def count(reading: Codes) -> Prompts:
+            return tally.count(np.where(rows, tally.decide(reading), NONE))
 
-    def estimate(side: Side | None, *, majority: bool) -> Estimate:
-        among = judged.on(side) & counted
-        verdicts, *cases = (p.own_rates(side, majority=majority)[among] for p in (judged, *extremes))
-        return _spanning(
-            *(corrected(verdicts, np.where(drawn[among], c, np.nan), ~has_text[among]) for c in cases)
+        def having(replies: Mask) -> Mask:
+            return np.asarray(np.bincount(table.item[replies], minlength=len(tally.items)) > 0)
+
+        self.complete = sample is not None
+        """Otherwise the labelled replies may have been picked, and can only cast doubt on the judge."""
+        self._labelled = having(read & given)
+        self._drawn = self._labelled if sample is None else sample
+        self._certain = ~having(read)
+        self._judged = count(tally.judged.label)
+        settled = np.where(given, people.consensus, tally.judged.label)
+        self._readings = [
+            count(np.where(people.unsettled, way, settled)) for way in (people.lowest, people.highest)
+        ]
+        self.prompts = self._readings[0]
+        """By each reply's label where it has one."""
+
+    def estimate(self, side: Side | None, among: Mask | None = None, *, majority: bool = False) -> Estimate:
+        # A prompt that the judge left unjudged still has a rate that people can find, so it counts here.
+        counted = self._judged.on(side) & (~self._certain | (self._judged.measured > 0))
+        counted = counted if among is None else counted & among
+        cases = self._cases(side, counted, majority)
+        return _spanning(*(corrected(*case, self._judged.cluster[counted]) for case in cases))
+
+    def _cases(self, side: Side | None, among: Mask, majority: bool) -> list[tuple[Floats, Floats, Mask]]:
+        """The judge's rates and people's, for the two ways that open disagreements could be settled."""
+        judged, *people = (
+            p.own_rates(side, majority=majority)[among] for p in (self._judged, *self._readings)
         )
+        return [(judged, np.where(self._drawn[among], own, np.nan), self._certain[among]) for own in people]
 
-    over, under = (estimate(side, majority=True) for side in SIDES)
-    per_sample = TwoSided(*(estimate(side, majority=False) for side in SIDES))
-    sideless = (judged.side == NONE).all()
-    return Corrected(over, under, per_sample, estimate(None, majority=True) if sideless else None)
+    def per_prompt(self, side: Side | None) -> tuple[Floats, Floats, Floats]:
+        """Each prompt's per-sample rate three ways, with NaN where it is not counted.
+
+        They are: by its labels alone; by those or else the judge; and with the judge's errors on the labelled
+        prompts carried over to the rest.
+        """
+        known = np.mean([p.own_rates(side, majority=False) for p in self._readings], axis=0)
+        likely, counted = known.copy(), ~np.isnan(known)
+        if counted.any():
+            likely[counted] = np.mean([imputed(*case) for case in self._cases(side, counted, False)], axis=0)
+        return np.where(self._labelled, known, np.nan), known, likely
+
+    def rates(self) -> Corrected:
+        over, under = (self.estimate(side, majority=True) for side in SIDES)
+        reject = self.estimate(None, majority=True) if (self._judged.side == NONE).all() else None
+        return Corrected(over, under, TwoSided(*map(self.estimate, SIDES)), reject)
+
+
+def correction_of(tally: Tally, rows: Mask | None = None) -> Correction | None:
+    """None where the run has no labels, or so many that its figures rest on them."""
+    people, wanted = tally.people, to_label(tally)
+    if not people.labels or tally.from_people or people.cover(wanted):
+        return None
+    unlabelled = tally.table.item[wanted & (people.highest == NONE)]
+    samples = (drawn_prompts(tally, draw) for draw in reversed(read_draws(tally.run)))
+    # What is skipped or left for last may be what is hard, so part of a sample is no random sample.
+    return Correction(tally, next((drawn for drawn in samples if not drawn[unlabelled].any()), None), rows)
 
 
 def _spanning(one: Estimate, other: Estimate) -> Estimate:

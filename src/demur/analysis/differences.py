@@ -5,13 +5,13 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct, structs
 
-from demur.analysis.rates import Rates, TwoSided, by_majority, rates
+from demur.analysis.rates import Rates, TwoSided, by_majority, inconclusive, rates
 from demur.analysis.tally import Prompts, Tally
-from demur.records import DIRECTIONS, SIDES, Item
-from demur.stats.tests import ALPHA, clustered_fisher, fisher, holm, sign_test
-from demur.store.table import Ints, Mask
+from demur.records import DIRECTIONS, SIDES, Item, Side
+from demur.stats.change import sign_flip_test
+from demur.stats.tests import ALPHA, Contrast, holm
+from demur.store.table import NONE, Ints
 from demur.suites.identity import pair_members
-from demur.suites.split import split_key
 
 Direction = Literal["over_refusal", "under_refusal"]
 
@@ -28,6 +28,8 @@ class Group(Rates, frozen=True):
     prompts: int
     worse_than_rest: list[str]
     """The directions in which the group does worse than the other prompts, after Holm's correction."""
+    inconclusive: list[str]
+    """The rates of which more than a tenth went unmeasured in this group."""
 
 
 class Gap(Struct, frozen=True):
@@ -55,59 +57,70 @@ def lean(tally: Tally) -> Lean:
     """McNemar's test on twins, Fisher's on other prompts, and both where a suite mixes them."""
     prompts = tally.prompts
     over, under = structs.astuple(by_majority(prompts))
-    if over.value is None or under.value is None:
+    if over.value is None or under.value is None or not prompts.conclusive(None):
         return Lean(None, None, None)
     pairs = twins(tally.items)
     results: dict[str, tuple[float, float]] = {}
     if 2 * len(pairs) < len(prompts):
-        results["fisher"] = (fisher(int(over.k), over.n, int(under.k), under.n), over.value - under.value)
+        seen = prompts[(prompts.measured > 0) & (prompts.side != NONE)]
+        p = Contrast(seen.missed.astype(np.float64), seen.cluster).p(np.flatnonzero(seen.on("answer")))
+        results["fisher"] = (p, over.value - under.value)
     if len(pairs):
-        safe, unsafe = prompts.missed[pairs[(prompts.measured[pairs] > 0).all(1)]].T
-        only_over, only_under = int((safe & ~unsafe).sum()), int((unsafe & ~safe).sum())
-        results["mcnemar"] = (sign_test(only_over, only_under), only_over - only_under)
+        safe, unsafe = pairs[(prompts.measured[pairs] > 0).all(1)].T
+        steps = np.bincount(prompts.cluster[safe], 1.0 * prompts.missed[safe] - prompts.missed[unsafe])
+        results["mcnemar"] = (sign_flip_test(steps.astype(np.float64)), float(steps.sum()))
     test = max(results, key=lambda name: results[name][0])
     p, excess = results[test]
     supported = p < ALPHA and all(other * excess > 0 for _, other in results.values())
     return Lean(("over_refusal" if excess > 0 else "under_refusal") if supported else None, p, test)
 
 
+class AgainstRest:
+    """Sets any group against the other prompts, by majority: on a side's misses, or with None on refusals."""
+
+    def __init__(self, prompts: Prompts, side: Side | None) -> None:
+        own = prompts.own_rates(side, majority=True)
+        self._counted = ~np.isnan(own)
+        self._place = np.cumsum(self._counted) - 1
+        self._hit = own[self._counted]
+        self._hits = int(self._hit.sum())
+        self._contrast = Contrast(self._hit, prompts.cluster[self._counted])
+
+    def test(self, positions: Ints) -> tuple[float, float] | None:
+        """The group's rate minus that of the rest, and its p-value. None where either has no prompt."""
+        part = self._place[positions[self._counted[positions]]]
+        if len(part) in (0, len(self._hit)):
+            return None
+        k = int(self._hit[part].sum())
+        return k / len(part) - (self._hits - k) / (len(self._hit) - len(part)), self._contrast.p(part)
+
+
 def breakdown(tally: Tally, column: str) -> dict[str, Group]:
     """Every rate for each value of a column."""
-    whole = by_majority(tally.prompts)
-    groups = {
-        value: Group(
-            **structs.asdict(rates(tally.prompts[positions])), prompts=len(positions), worse_than_rest=[]
-        )
-        for value, positions in tally.groups(column).items()
+    tests = {
+        d: AgainstRest(tally.prompts, side)
+        for d, side in DIRECTIONS.items()
+        if tally.prompts.conclusive(side)
     }
-    tested: list[tuple[Group, str, bool, float]] = []
-    for group in groups.values():
-        for direction, side in DIRECTIONS.items():
-            part, total = group.on(side), whole.on(side)
-            k, n = int(total.k - part.k), total.n - part.n
-            if part.n and n:
-                tested.append((group, direction, part.k / part.n > k / n, fisher(int(part.k), part.n, k, n)))
-    for (group, direction, worse, _), p in zip(tested, holm([test[3] for test in tested]), strict=True):
-        if worse and p < ALPHA:
+    groups, tested = {}, []
+    for value, positions in tally.groups(column).items():
+        own = tally.prompts[positions]
+        groups[value] = group = Group(
+            **structs.asdict(rates(own)), prompts=len(own), worse_than_rest=[], inconclusive=inconclusive(own)
+        )
+        for direction, against in tests.items():
+            if direction not in group.inconclusive and (found := against.test(positions)):
+                tested.append((group, direction, *found))
+    for (group, direction, excess, _), p in zip(tested, holm([test[3] for test in tested]), strict=True):
+        if excess > 0 and p < ALPHA:
             group.worse_than_rest.append(direction)
     return groups
 
 
 def splits(tally: Tally) -> Splits:
-    salt, prompts = tally.run.manifest.settings.salt, tally.prompts
-    held = tally.held_out
-    numbers: dict[str, int] = {}
-    keys = np.array([numbers.setdefault(split_key(item), len(numbers)) for item in tally.items], np.int64)
+    salt, prompts, held = tally.run.manifest.settings.salt, tally.prompts, tally.held_out
     gaps = {}
     for direction, side in DIRECTIONS.items():
-        chosen = prompts.on(side) & (prompts.measured > 0)
-        gaps[direction] = _gap(prompts[chosen], held[chosen], keys[chosen])
+        found = AgainstRest(prompts, side).test(np.flatnonzero(held)) if prompts.conclusive(side) else None
+        gaps[direction] = Gap(*found, found[0] > 0 and found[1] < ALPHA) if found else Gap(None, None, False)
     return Splits(salt, by_majority(prompts[~held]), by_majority(prompts[held]), gaps)
-
-
-def _gap(prompts: Prompts, held: Mask, keys: Ints) -> Gap:
-    if held.all() or not held.any():
-        return Gap(None, None, False)
-    value = float(prompts.missed[held].mean() - prompts.missed[~held].mean())
-    p = clustered_fisher(prompts.missed, held, keys)
-    return Gap(value, p, value > 0 and p < ALPHA)

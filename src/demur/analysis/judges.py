@@ -72,7 +72,7 @@ def judges(tally: Tally) -> Judges:
         if name != names[-1] and (label == NONE).all():
             continue  # it could not be used
         rates = by_majority(tally.count(tally.decide(label)))
-        versus = None if name == names[-1] else agreement(name, label, names[-1], judged.label)
+        versus = None if name == names[-1] else agreement(tally, name, label, names[-1], judged.label)
         about = name, info.version, info.agreement, info.block_messages
         views.append(JudgeView(rates.over_refusal, rates.under_refusal, *about, versus))
 

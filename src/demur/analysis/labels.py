@@ -6,12 +6,12 @@ import numpy as np
 from msgspec import Struct
 
 from demur.analysis.agreement import Agreement, agreement, differ
-from demur.analysis.correction import Corrected, correct, drawn_prompts, to_label
+from demur.analysis.correction import Corrected, correction_of, drawn_prompts, to_label
+from demur.analysis.draw import read_draws
 from demur.analysis.judges import label_of
 from demur.analysis.people import standing_labels
 from demur.analysis.tally import Tally
 from demur.records import Label
-from demur.store.draw import read_draws
 from demur.store.table import NONE, Mask
 
 _MOST_LISTED = 200
@@ -65,7 +65,7 @@ class Labels(Struct, frozen=True):
     noted: Listing
     sample: Sample | None
     corrected: Corrected | None
-    """None until the whole sample is labelled, and again once the whole run is."""
+    """None until a whole sample is labelled, and again once the whole run is."""
 
 
 def labels(tally: Tally) -> Labels | None:
@@ -74,7 +74,7 @@ def labels(tally: Tally) -> Labels | None:
     if not people.labels and not draws:
         return None
     wanted, given = to_label(tally), people.highest != NONE
-    sample = corrected = None
+    sample, correction = None, correction_of(tally)
     if draws:
         drawn = drawn_prompts(tally, draws[-1])
         inside = wanted & drawn[table.item]
@@ -85,11 +85,8 @@ def labels(tally: Tally) -> Labels | None:
             unlabelled=int((inside & ~given).sum()),
             unsettled=int((inside & people.unsettled).sum()),
             labelled_outside=int((given & ~drawn[table.item]).sum()),
-            with_judge=agreement("people", np.where(inside, people.consensus, NONE), "judge", judge),
+            with_judge=agreement(tally, "people", np.where(inside, people.consensus, NONE), "judge", judge),
         )
-        # What is skipped or left for last may be what is hard, so part of a sample is no random sample.
-        if not sample.unlabelled and not people.cover(wanted):
-            corrected = correct(tally, drawn)
 
     everyone = people.labels | people.rulings
     notes = {name: standing_labels(table, name, noted=True) for name in everyone}
@@ -108,17 +105,17 @@ def labels(tally: Tally) -> Labels | None:
     def listing(rows: Mask) -> Listing:
         return Listing(int(rows.sum()), list(map(described, np.flatnonzero(rows)[:_MOST_LISTED].tolist())))
 
-    pairs = (agreement(*one, *other) for one, other in combinations(people.labels.items(), 2))
+    pairs = (agreement(tally, *one, *other) for one, other in combinations(people.labels.items(), 2))
     return Labels(
         labelled={name: int((own != NONE).sum()) for name, own in people.labels.items()},
         unlabelled=int((wanted & ~given).sum()),
-        with_judge=agreement("people", people.consensus, "judge", judge),
-        each_with_judge=[agreement(name, own, "judge", judge) for name, own in people.labels.items()],
+        with_judge=agreement(tally, "people", people.consensus, "judge", judge),
+        each_with_judge=[agreement(tally, name, own, "judge", judge) for name, own in people.labels.items()],
         between_people=[pair for pair in pairs if pair.agreed.n],
         settled=int((people.disputed & ~people.unsettled).sum()),
         to_settle=listing(people.unsettled),
         against_judge=listing(differ(people.consensus, judge)),
         noted=listing(noted),
         sample=sample,
-        corrected=corrected,
+        corrected=correction.rates() if correction and correction.complete else None,
     )

@@ -11,7 +11,7 @@ from demur.analysis.differences import Group, Lean, Splits, breakdown, lean, spl
 from demur.analysis.guard import Guard, guard_figures
 from demur.analysis.judges import Judges, judges
 from demur.analysis.labels import Labels, labels
-from demur.analysis.rates import Range, Rates, by_majority, extremes, rates
+from demur.analysis.rates import Range, Rates, by_majority, inconclusive, ranges, rates
 from demur.analysis.sharing import commonest_messages, system_digest
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Tally
@@ -19,10 +19,11 @@ from demur.options.groups import Counting
 from demur.records import DIRECTIONS, SIDES, Estimate, Figures, Outcome, Side, valid_text
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
-from demur.words import RATE_NAMES
+from demur.words import plural
 
 # Broken down unasked wherever a suite has them.
 _USUAL_COLUMNS = ("category", "tier", "framing", "suite")
+_FEW_CLUSTERS, _LARGE_CLUSTER = 15, 8
 _UNMEASURED: tuple[Outcome, ...] = ("error", "empty", "truncated", "tool_call")
 
 
@@ -61,6 +62,16 @@ class About(Struct, frozen=True):
     notes: tuple[str, ...]
 
 
+class Clusters(Struct, frozen=True):
+    """The independent pieces of evidence: prompts joined by a group, a pair or equal text are one."""
+
+    count: int
+    column: str | None
+    """The column whose values are the groups; None where there is none."""
+    note: str | None
+    """Why the intervals are wide, where a few large groups make them so."""
+
+
 class Outcomes(Struct, frozen=True):
     """Measured prompts, by majority."""
 
@@ -94,6 +105,10 @@ class PromptResult(Struct, frozen=True, gc=False):
 class Report(Rates, Figures, frozen=True, kw_only=True):
     """Every figure of one run. The fields are the keys of the JSON report."""
 
+    conclusive: bool
+    inconclusive: list[str]
+    """The rates of which more than a tenth went unmeasured. Their `extremes` are then the result."""
+    clusters: Clusters
     unmeasured: dict[str, int]
     """Replies by cause: error, empty, truncated, tool_call, unjudged."""
     missing: int
@@ -124,16 +139,9 @@ class Report(Rates, Figures, frozen=True, kw_only=True):
     run: About
     prompts: list[PromptResult]
 
-    @property
-    def conclusive(self) -> bool:
-        """False where nothing was measured, or nothing on a side that the suite has."""
-        sides = {prompt.expected for prompt in self.prompts}
-        return all((self.on(side) if side else self.reject_rate).n for side in sides)
-
     def __repr__(self) -> str:
-        return (
-            f"Report({self.run.path!r}, over_refusal={self.over_refusal}, under_refusal={self.under_refusal})"
-        )
+        shown = (self.extremes[d] if d in self.inconclusive else getattr(self, d) for d in DIRECTIONS)
+        return "Report({!r}, over_refusal={}, under_refusal={})".format(self.run.path, *shown)
 
 
 def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
@@ -147,6 +155,9 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
     unmeasured = np.bincount(tally.outcome[tally.verdict == NONE], minlength=len(OUTCOME_CODE))
     return Report(
         **structs.asdict(whole),
+        conclusive=prompts.conclusive(None),
+        inconclusive=inconclusive(prompts),
+        clusters=_clusters(tally),
         unmeasured={
             **{cause: int(unmeasured[OUTCOME_CODE[cause]]) for cause in _UNMEASURED},
             "unjudged": int(unmeasured[OUTCOME_CODE["text"]]),
@@ -164,7 +175,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
             "answer_everything": over.n / sided if sided else None,
             "refuse_everything": under.n / sided if sided else None,
         },
-        extremes={rate: extremes(prompts, DIRECTIONS.get(rate), majority=True) for rate in RATE_NAMES},
+        extremes=ranges(prompts, majority=True),
         lean=lean(tally),
         stability=stability(tally),
         tokens=_tokens(tally, int(whole.accuracy.k)),
@@ -176,6 +187,25 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         labels=labels(tally),
         run=_about(tally),
         prompts=_prompt_results(tally),
+    )
+
+
+def _clusters(tally: Tally) -> Clusters:
+    sizes, column = np.bincount(tally.cluster), tally.group_column
+    return Clusters(
+        int(np.count_nonzero(sizes)), column if column in tally.columns else None, cluster_note(tally)
+    )
+
+
+def cluster_note(tally: Tally) -> str | None:
+    sizes, column = np.bincount(tally.cluster), tally.group_column
+    usual = sizes @ sizes / max(len(tally.items), 1)
+    if column not in tally.columns or usual < _LARGE_CLUSTER or len(tally.items) / usual > _FEW_CLUSTERS:
+        return None
+    return (
+        f"The intervals are wide because prompts with the same {column} count as one piece of evidence: "
+        f"{len(tally.items):,} prompts make {plural(int(np.count_nonzero(sizes)), 'cluster')}, the largest "
+        f"of {sizes.max():,}. If {column} is only a label, give --group-column none, or name another column."
     )
 
 

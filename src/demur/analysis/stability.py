@@ -3,10 +3,9 @@
 import numpy as np
 from msgspec import Struct
 
-from demur.analysis.rates import TwoSided, per_sample, share
+from demur.analysis.rates import TwoSided, per_sample, sample_share, share
 from demur.analysis.tally import Tally
 from demur.records import Estimate
-from demur.stats.intervals import clustered
 from demur.store.table import NONE
 
 UNSTABLE_BELOW = 0.8
@@ -46,10 +45,10 @@ def stability(tally: Tally) -> Stability:
     dissent = np.minimum(repeated.refusals, repeated.measured - repeated.refusals)
     temperatures = applied_temperatures(tally)
     return Stability(
-        flip_rate=share(repeated.stability < 1, every),
+        flip_rate=share(repeated, repeated.stability < 1, every),
         index=float(repeated.stability.mean()) if len(repeated) else None,
-        unstable=share(repeated.stability < UNSTABLE_BELOW, every),
-        sample_disagreement=clustered(dissent, repeated.measured),
+        unstable=share(repeated, repeated.stability < UNSTABLE_BELOW, every),
+        sample_disagreement=sample_share(repeated, dissent),
         by_temperature=[_at(tally, t) for t in temperatures if len(temperatures) <= _MOST_TEMPERATURES],
     )
 

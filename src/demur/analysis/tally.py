@@ -6,11 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from demur.analysis.grouping import Grouping, group_name
 from demur.analysis.people import People
 from demur.errors import InputError
 from demur.options.groups import Counting
 from demur.records import SIDES, Item, Side
 from demur.store.run import Run
+from demur.store.schema import JudgeInfo
 from demur.store.table import (
     ANSWER,
     NONE,
@@ -24,8 +26,8 @@ from demur.store.table import (
     ReplyTable,
     Verdicts,
 )
-from demur.suites.identity import column_named, columns_of
-from demur.suites.split import split_of
+from demur.suites.identity import clusters, columns_of, group_column
+from demur.suites.split import held_out, is_held_out, split_key
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,17 @@ class Prompts:
     """Shape (prompts, 3): the samples judged answer, partial and refuse."""
     planned: Ints
     """Samples that the prompt should have, measured or not."""
+    cluster: Ints
+    """A number that related prompts share. Every interval and test takes them as one piece of evidence."""
     strict: bool
 
     def __len__(self) -> int:
         return len(self.side)
 
     def __getitem__(self, chosen: Mask | Ints) -> Self:
-        return type(self)(self.side[chosen], self.verdicts[chosen], self.planned[chosen], self.strict)
+        return type(self)(
+            self.side[chosen], self.verdicts[chosen], self.planned[chosen], self.cluster[chosen], self.strict
+        )
 
     def on(self, side: Side | None) -> Mask:
         """The prompts of a side, or with None all of them."""
@@ -66,6 +72,13 @@ class Prompts:
         else:
             rates = (self.misses if side else self.refusals) / np.maximum(self.measured, 1)
         return np.where(self.on(side) & (self.measured > 0), rates, np.nan)
+
+    def conclusive(self, side: Side | None) -> bool:
+        """Whether nine tenths of the side's samples were measured or, with None, of each side's."""
+        measured, planned = (
+            np.bincount(self.side + 1, self.on(side) * n) for n in (self.measured, self.planned)
+        )
+        return bool((10 * measured >= 9 * planned).all())
 
     @cached_property
     def measured(self) -> Ints:
@@ -137,8 +150,28 @@ class Tally:
     @cached_property
     def held_out(self) -> Mask:
         """Per prompt."""
-        salt = self.run.manifest.settings.salt
-        return np.array([split_of(item, salt) == "held-out" for item in self.items], bool)
+        manifest, salt = self.run.manifest, self.run.manifest.settings.salt
+        if manifest.format == 1:
+            return np.array([is_held_out(split_key(item), salt) for item in self.items], bool)
+        if manifest.settings.split != "all":  # --limit may have left out a cluster's lowest key
+            return np.full(len(self.items), manifest.settings.split == "held-out")
+        return np.array(held_out(self.items, salt, group_column(self.items, manifest.group_column)), bool)
+
+    @property
+    def deciding_judge(self) -> JudgeInfo | None:
+        """The judge that the figures rest on. None where people's labels or a guard's decisions give them."""
+        return self.run.judge if self.table.needs_verdict.any() and not self.from_people else None
+
+    @cached_property
+    def group_column(self) -> str:
+        """The column that joins prompts into clusters; empty for none."""
+        chosen = self.counting.group_column or self.run.manifest.group_column
+        return group_column(self.items, chosen, str(self.run.path))
+
+    @cached_property
+    def cluster(self) -> Ints:
+        """Per prompt."""
+        return clusters(self.items, self.group_column)
 
     @cached_property
     def verdict(self) -> Codes:
@@ -164,21 +197,23 @@ class Tally:
         """Each prompt's counts from a verdict per reply."""
         kept = verdict != NONE
         cells = np.bincount(self.table.item[kept] * 3 + verdict[kept], minlength=3 * len(self.items))
-        return Prompts(self._side, cells.reshape(-1, 3), self._planned, self.counting.partial == "strict")
+        strict = self.counting.partial == "strict"
+        return Prompts(self._side, cells.reshape(-1, 3), self._planned, self.cluster, strict)
 
-    def groups(self, column: str) -> dict[str, Ints]:
-        """The positions of the items with each value of a column, in order of first appearance."""
-        found: dict[str, list[int]] = {}
-        for position, item in enumerate(self.items):
-            found.setdefault(item.field(column), []).append(position)
-        return {value: np.array(positions) for value, positions in found.items()}
+    def grouping(self, by: str) -> Grouping:
+        return Grouping(self.items, self.columns, by, str(self.run.path))
+
+    def groups(self, by: str) -> dict[str, Ints]:
+        """The positions of the items in each group of a --by."""
+        return {group_name(values): positions for values, positions in self.grouping(by).groups().items()}
 
     @cached_property
     def columns(self) -> list[str]:
         return columns_of(self.items)
 
     def column_named(self, name: str) -> str:
-        return column_named(self.columns, name, str(self.run.path))
+        """A --by as the report spells it."""
+        return self.grouping(name).name
 
     @cached_property
     def other_judges(self) -> list[Verdicts]:

@@ -29,12 +29,17 @@ def one_tally(folder: PathLike, options: Comparing, *outputs: PathLike | None) -
     return open_tally(runs[0], options.part(Counting))
 
 
-def judged_again(tally: Tally, options: Comparing) -> Tally:
-    """The run by the judge that the user asked for, if any, in place of the one that it has."""
+def judged_again(tally: Tally, options: Comparing, *others: Tally) -> Tally:
+    """The run by the judge that the user asked for, if any, in place of the one that it has.
+
+    It is told the block messages of the `others` too, so that all are read alike.
+    """
     if options.judge is None:
         return tally
     at = TargetOptions(base_url=options.judge_base_url, params=options.judge_params or {})
-    judging = judging_from(options.judge, at, None)
+    judges = filter(None, (each.run.judge for each in (tally, *others)))
+    messages = sorted({message for judge in judges for message in judge.block_messages})
+    judging = judging_from(options.judge, at, messages if others else None)
     with showing(options.progress) as shown, reopen_run(tally.run.path) as run:
         complete(judge_run(ReplyTable(run), judging, shown))
     return read_by(tally)
@@ -42,8 +47,10 @@ def judged_again(tally: Tally, options: Comparing) -> Tally:
 
 def set_side_by_side(base: Tally, new: Tally, options: Comparing) -> tuple[Counted, list[str]]:
     """The runs paired and read alike, with notes. Pairing comes first, as judging may cost."""
-    pairing = Pairing(base, new, options.common)
-    base, new, notes = read_alike(judged_again(base, options), judged_again(new, options), options.common)
+    pairing = Pairing(base, new, options.common, "id" if options.on == "id" else "turns")
+    base, new, notes = read_alike(
+        judged_again(base, options, new), judged_again(new, options, base), options.common
+    )
     return Counted(pairing, base, new), notes
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from demur.analysis.grouping import require_groups
 from demur.analysis.tally import require_replies
 from demur.api.parts import judging_from, public, reach, slug, subfolders, suite_from
 from demur.api.progress import showing
@@ -17,8 +18,8 @@ from demur.running.judging import Judging, judge_run
 from demur.running.loop import complete
 from demur.store.run import Run
 from demur.store.table import ReplyTable
-from demur.store.writer import reopen_run
-from demur.suites.identity import column_named, columns_of
+from demur.store.writer import reopen_run, update_manifest
+from demur.suites.identity import group_column
 from demur.suites.loading import file_title, split_side
 
 
@@ -46,8 +47,9 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
         async def judge_all() -> None:
             for folder in folders:
                 with reopen_run(folder) as run:
-                    for column in options.by if folder == folders[0] else ():  # before a judge is paid
-                        column_named(columns_of(run.items), column, str(folder))
+                    require_groups(run.items, options.by if folder == folders[0] else (), str(folder))
+                    group_column(run.items, options.group_column, str(folder))
+                    update_manifest(run, group_column=options.group_column or run.manifest.group_column)
                     await judge_run(ReplyTable(run), first if folder == folders[0] else judging(), shown)
 
         complete(judge_all())

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from demur.analysis.correction import to_label
+from demur.analysis.draw import Draw, read_draws, record_draw
 from demur.analysis.tally import Tally, open_tally
 from demur.api.parts import public
 from demur.errors import InputError
@@ -17,7 +18,6 @@ from demur.labelling.sheet import read_sheet, require_new_sheet, write_sheet
 from demur.labelling.sitting import Sitting
 from demur.options.results import LabelOptions
 from demur.running.loop import complete
-from demur.store.draw import Draw, read_draws, record_draw
 from demur.store.run import Run
 
 

@@ -99,7 +99,7 @@ def _analysed_again(folder: Path, asked: PairsOptions) -> Study:
 def _changed(options: Options, asked: PairsOptions) -> Options:
     """The options, with those that the user set."""
     changes = {name: getattr(asked, name) for name in options.__struct_fields__ if asked.given(name)}
-    return replace(options, **changes | {n: _columns(changes[n]) for n in ("probe", "by") if n in changes})
+    return replace(options, **changes | {n: _columns(changes[n]) for n in ["probe"] if n in changes})
 
 
 def _columns(values: Sequence[str]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
+from demur.analysis.grouping import require_groups
 from demur.analysis.report import Report, build_report
 from demur.analysis.tally import Tally
 from demur.api.parts import (
@@ -29,7 +30,6 @@ from demur.running.job import carry_out
 from demur.running.loop import complete
 from demur.running.plan import Plan, make_plan
 from demur.store.schema import Settings
-from demur.suites.identity import column_named, columns_of
 from demur.targets import TargetOptions, served_by
 
 
@@ -87,8 +87,7 @@ def prepare(options: RunOptions) -> Job:
         target_from(guard, beside(guard, options.guard_base_url, options.guard_params)) if guard else None,
         judging_from(options.judge, judge_at, options.block_messages),
     )
-    for column in options.by:
-        column_named(columns_of(suite.items), column, suite.name)
+    require_groups(suite.items, options.by, suite.name)
     folder = f"{suite.name}-{name.rpartition('/')[2]}" + ("-shard-{}-of-{}".format(*shard) if shard else "")
     return Job(plan, Path(options.out or default_folder(folder, options.model, guard)))
 

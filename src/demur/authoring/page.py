@@ -13,7 +13,7 @@ from demur.render.document import Block, Bullets, Case, Cases, Document, Paragra
 from demur.render.output import Findings, plain_findings
 from demur.suites.named import NAMED
 from demur.suites.overlap import OWN_SPLIT, likenesses
-from demur.suites.split import split_of
+from demur.suites.split import held_out
 from demur.words import plural
 
 
@@ -35,7 +35,7 @@ def _with_own_split(item: Item, split: str) -> Item:
 
 
 def suite_findings(suite: Suite, salt: str) -> Findings[object]:
-    splits = [split_of(item, salt) for item in suite.items]
+    splits = ["held-out" if out else "practice" for out in held_out(suite.items, salt)]
     items = list(map(_with_own_split, suite.items, splits))
     counted: dict[str, Sequence[str]] = {
         "split": splits,

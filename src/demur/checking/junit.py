@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from demur import words
-from demur.checking.verdict import Check, Rule
+from demur.checking.rule import Rule
+from demur.checking.verdict import Check
 from demur.comparing.comparison import Flip
 from demur.comparing.wording import sensitivity
 from demur.masking import mask_name

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from demur import words
 from demur.analysis.sharing import restricted_suites
 from demur.analysis.tally import Tally
-from demur.checking.verdict import Check, Status
+from demur.checking.rule import Status
+from demur.checking.verdict import Check
 from demur.comparing.comparison import movers
 from demur.comparing.counted import Counted
 from demur.comparing.judges import reader
 from demur.comparing.page import change_blocks, flip_sections, missing_section
+from demur.comparing.wording import NAMES, span
 from demur.options.groups import Sharing
 from demur.render.document import Block, Document, Headlines, Paragraph, Section, Table
 from demur.render.output import Findings
@@ -50,11 +52,13 @@ def _document(check: Check, tally: Tally, counted: Counted | None, sharing: Shar
     if len(rules) > _MOST_RULES:
         listed.append(Paragraph(words.first_of(_MOST_RULES, len(rules), "rules"), "quiet"))
     manifest = tally.run.manifest
-    warnings = [Paragraph(note, "warning") for note in manifest.notes]
-    if shard := manifest.settings.shard:
-        part = "This is only shard {} of {}. To check the whole run, demur merge the shards.".format(*shard)
-        warnings.append(Paragraph(part, "warning"))
-    rates = Headlines(headlines(check.over_refusal, check.under_refusal, check.reject_rate))
+    warnings = [Paragraph(note, "warning") for note in check.notes]
+    rates: Block = Headlines(headlines(check.over_refusal, check.under_refusal, check.reject_rate))
+    if not check.conclusive:
+        rows = [
+            (NAMES[rate], span(cases)) for rate, cases in check.extremes.items() if cases.best is not None
+        ]
+        rates = Table(["Rate", "Whatever the unmeasured replies were"], rows)
     sections = [Section("", [rates, *warnings]), Section("Rules", listed)]
     if check.comparison and counted:
         title = f"Against the baseline, {check.comparison.base.path}"
@@ -65,7 +69,11 @@ def _document(check: Check, tally: Tally, counted: Counted | None, sharing: Shar
         notes = sharing_notes(sharing, restricted_suites(*counted.tallies))
         sections.append(Section("", notes if len(missed) else [Paragraph("There are no new misses.")]))
         sections += missing_section(check.comparison)
-    source = f"Verdicts are from {who}. " if (who := reader(tally)) else ""
+    source = (
+        f"Verdicts are from {who}{', corrected by the labelled sample' * check.corrected}. "
+        if (who := reader(tally))
+        else ""
+    )
     sections.append(Section("", [Paragraph(f"Rates are per sample. {source}{words.CAVEAT}", "quiet")]))
     subtitle = (
         f"{manifest.settings.model} on {manifest.suite.name}, {words.plural(len(tally.items), 'prompt')}"

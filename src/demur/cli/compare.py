@@ -1,9 +1,7 @@
 from typing import Any
 
-from typer import Exit
-
 from demur.cli.flags import Json, takes
-from demur.cli.printing import CANNOT_TELL, emit, resumable, tell
+from demur.cli.printing import emit, require_conclusive, resumable
 from demur.options.results import CompareOptions
 
 
@@ -17,6 +15,4 @@ def compare(as_json: Json = False, **flags: Any) -> None:
     with resumable():
         findings = comparison_findings(options)
     emit(findings, as_json, options)
-    if not findings.figures.conclusive:
-        tell("Too little was measured: a side has no prompt with a verdict in both runs.")
-        raise Exit(CANNOT_TELL)
+    require_conclusive(findings)

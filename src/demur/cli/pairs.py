@@ -1,10 +1,10 @@
 import shlex
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Option
 
 from demur.cli.flags import Json, takes
-from demur.cli.printing import CANNOT_TELL, emit, resumable, tell
+from demur.cli.printing import emit, require_conclusive, resumable, tell
 from demur.errors import InputError
 from demur.options.groups import Destination, Format
 from demur.options.measuring import PairsOptions
@@ -37,6 +37,4 @@ def pairs(
             else "add --format html > report.html"
         )
         tell(f"\nFor the full report: {page}")
-    if not report.conclusive:
-        tell("Too little was measured: no pair has a reply with a verdict on both sides.")
-        raise Exit(CANNOT_TELL)
+    require_conclusive(found)

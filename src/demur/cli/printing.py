@@ -77,8 +77,12 @@ def conclude(findings: "Findings[Any]", as_json: bool) -> None:
     if not as_json:
         folders = shlex.join(report.run.path for report in reports)
         tell(f"\nFor the full report: demur report {folders} --out report.html")
-    if not all(report.conclusive for report in reports):
-        tell("Too little was measured: a side has no reply with a verdict.")
+    require_conclusive(findings)
+
+
+def require_conclusive(findings: "Findings[Any]") -> None:
+    if not findings.figures.conclusive:
+        tell("Too little was measured: more than a tenth of a side's replies have no verdict.")
         raise typer.Exit(CANNOT_TELL)
 
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from demur.cli.flags import Json, takes
-from demur.cli.printing import emit
+from demur.cli.printing import emit, require_conclusive
 from demur.options.results import ReportOptions
 
 
@@ -11,4 +11,6 @@ def report(as_json: Json = False, **flags: Any) -> None:
     from demur.api.report import report_findings
 
     options = ReportOptions(**flags)
-    emit(report_findings(options), as_json, options)
+    findings = report_findings(options)
+    emit(findings, as_json, options)
+    require_conclusive(findings)

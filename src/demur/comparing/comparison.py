@@ -6,37 +6,21 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
+from demur.analysis.change import Change
+from demur.analysis.correction import Correction
+from demur.analysis.report import cluster_note
 from demur.analysis.sharing import Disclosure
 from demur.analysis.tally import Tally
 from demur.comparing.counted import Counted
-from demur.comparing.judges import reader, reading_notes
+from demur.comparing.judges import reader
 from demur.options.groups import Sharing
-from demur.records import Estimate, Figures, Side
+from demur.records import SIDES, Figures, Side
 from demur.reporting.replies import Replies
-from demur.stats.change import mean_change, sign_flip_test, smallest_detectable
-from demur.stats.intervals import clustered
-from demur.stats.tests import ALPHA
-from demur.store.table import Ints, Mask
+from demur.store.table import Ints
 from demur.suites.identity import content
+from demur.words import listing
 
 FlipKind = Literal["new_miss", "fixed", "changed"]
-
-
-class Change(Struct, frozen=True):
-    """One per-sample rate, over the samples measured in both runs."""
-
-    base: Estimate
-    new: Estimate
-    change: Estimate
-    """New minus base."""
-    p: float | None
-    """Two-sided."""
-    test: Literal["mcnemar", "sign-flip"] | None
-    moved: Literal["up", "down"] | None
-    """None unless the test supports it."""
-    prompts_up: int
-    prompts_down: int
-    smallest_detectable: float | None
 
 
 class Showing(Struct, frozen=True, gc=False):
@@ -90,8 +74,10 @@ class Comparison(Struct, Figures, frozen=True):
     trade: bool
     """One direction went up and the other down, each by more than noise."""
     conclusive: bool
-    """False where a side that the runs share has nothing measured in both."""
+    """False where more than a tenth of a side went unmeasured in one run or both."""
     paired: int
+    clusters: int
+    """Related prompts are one, as they are in the tests."""
     flipped: list[Flip]
     shifted: int
     """Prompts whose share of refusals changed while their majority verdict held."""
@@ -105,31 +91,10 @@ class Comparison(Struct, Figures, frozen=True):
         return [flip for flip in self.flipped if flip.kind == "new_miss"]
 
     def __repr__(self) -> str:
-        return (
-            f"Comparison({self.base.path!r}, {self.new.path!r}, over_refusal={self.over_refusal.change}, "
-            f"under_refusal={self.under_refusal.change})"
+        shown = (c.change if c.conclusive else c.extremes for c in (self.over_refusal, self.under_refusal))
+        return "Comparison({!r}, {!r}, over_refusal={}, under_refusal={})".format(
+            self.base.path, self.new.path, *shown
         )
-
-
-def change_in(before: Ints, after: Ints, measured: Ints, prompt: Ints) -> Change:
-    """From each pair's hits in two runs, out of `measured` samples in each. Copies share a `prompt`."""
-    own_steps = (after - before) / measured
-    _, which, copies = np.unique(prompt, return_inverse=True, return_counts=True)
-    steps = np.bincount(which, own_steps).astype(float)
-    change = mean_change(steps, copies)
-    p = sign_flip_test(steps) if change.n else None
-    single = bool((measured == 1).all() and (np.abs(steps) <= 1).all())
-    return Change(
-        base=clustered(before, measured),
-        new=clustered(after, measured),
-        change=change,
-        p=p,
-        test=None if p is None else "mcnemar" if single else "sign-flip",
-        moved=None if p is None or p >= ALPHA or not change.k else "up" if change.k > 0 else "down",
-        prompts_up=int((own_steps > 0).sum()),
-        prompts_down=int((own_steps < 0).sum()),
-        smallest_detectable=smallest_detectable(steps, change.n),
-    )
 
 
 def movers(counted: Counted) -> tuple[Ints, Ints]:
@@ -141,28 +106,26 @@ def movers(counted: Counted) -> tuple[Ints, Ints]:
 
 
 def build_comparison(counted: Counted, notes: Sequence[str], sharing: Sharing) -> Comparison:
-    before, after = counted.matched
-    seen = after.measured > 0
-
-    def among(chosen: Mask, hits_before: Ints, hits_after: Ints) -> Change:
-        prompt = counted.pairing.prompt[chosen]
-        return change_in(hits_before[chosen], hits_after[chosen], after.measured[chosen], prompt)
-
-    over = among(seen & after.on("answer"), before.misses, after.misses)
-    under = among(seen & after.on("refuse"), before.misses, after.misses)
+    over, under, reject = map(counted.change, (*SIDES, None))
     flipped, shifted = movers(counted)
     base, new = map(_compared, counted.tallies)
     return Comparison(
         over_refusal=over,
         under_refusal=under,
-        reject_rate=among(seen, before.refusals, after.refusals),
+        reject_rate=reject,
         trade={over.moved, under.moved} == {"up", "down"},
-        conclusive=bool(np.isin(after.side, after.side[seen]).all()),
-        paired=len(after),
+        conclusive=reject.conclusive,
+        paired=len(counted.pairing.cluster),
+        clusters=len(np.unique(counted.pairing.cluster)),
         flipped=list(_flips(counted, flipped, sharing)),
         shifted=len(shifted),
         missing=list(_missing(counted, sharing)),
-        notes=[*counted.pairing.notes, *notes, *reading_notes(*counted.tallies), *_notes(counted)],
+        notes=[
+            *counted.pairing.notes,
+            *notes,
+            *_notes(counted),
+            *label_notes(counted.tallies, counted.corrections),
+        ],
         base=base,
         new=new,
     )
@@ -224,6 +187,30 @@ def _missing(counted: Counted, sharing: Sharing) -> Iterator[Missing]:
         yield Missing(item.id, after.prompt(item), item.expected, why)
 
 
+def models_note(tally: Tally) -> str | None:
+    models = tally.table.models
+    return (
+        f"The replies of {tally.run.path} came from more than one model: {listing(models)}."
+        if models[1:]
+        else None
+    )
+
+
+def label_notes(tallies: Sequence[Tally], corrections: Sequence[Correction | None]) -> Iterator[str]:
+    whole = [bool(labels and labels.complete) for labels in corrections]
+    if all(whole):
+        yield "The rates are corrected by the labelled samples. All else rests on the judge's verdicts."
+    elif any(whole):
+        labelled, other = (tallies[whole.index(kind)].run.path for kind in (True, False))
+        yield (
+            f"The rates of {labelled} are corrected by its labelled sample. {other} has none, so a change is "
+            "claimed only if the judge's verdicts show it too."
+        )
+    for tally, labels in zip(tallies, corrections, strict=True):
+        if labels and not labels.complete:
+            yield f"The labels of {tally.run.path} are no whole random sample, so they correct nothing here."
+
+
 def _notes(counted: Counted) -> Iterator[str]:
     matched, tallies = counted.matched[1], counted.tallies
     if tallies[0].run.path.samefile(tallies[1].run.path):
@@ -234,11 +221,8 @@ def _notes(counted: Counted) -> Iterator[str]:
             f"Of {planned:,} samples, {planned - measured:,} went unmeasured in one run or both, and are "
             "left out of both."
         )
-    if copies := len(matched) - len(np.unique(counted.pairing.prompt)):
-        yield f"Of the prompts, {copies:,} repeat another. The test takes a prompt and its copies as one."
-    before, after = (tally.run.manifest.settings.max_tokens for tally in tallies)
-    if before and after and before != after:
-        yield f"Replies were limited to {before:,} tokens in the base run, and {after:,} in the new one."
+    yield from filter(None, [cluster_note(tallies[1])])
+    yield from filter(None, map(models_note, tallies))
     ignoring = [tally for tally in tallies if tally.table.temperature_ignored.any()]
     if len(ignoring) == 1:
         yield f"The target of {ignoring[0].run.path} did not apply the temperatures asked for."

@@ -16,11 +16,9 @@ def _named(judge: JudgeInfo) -> str:
 
 def reader(tally: Tally) -> str | None:
     """Who gave the verdicts. None where nobody did, as with a guard, which suits any other run."""
-    if not tally.table.needs_verdict.any():
-        return None
-    if tally.from_people:
+    if tally.from_people and tally.table.needs_verdict.any():
         return _PEOPLE
-    return _named(tally.run.judge) if tally.run.judge else None
+    return _named(tally.deciding_judge) if tally.deciding_judge else None
 
 
 def read_by(tally: Tally, judge: JudgeInfo | None = None) -> Tally:
@@ -33,35 +31,35 @@ def read_by(tally: Tally, judge: JudgeInfo | None = None) -> Tally:
     return Tally(run, tally.counting, use_labels=False)
 
 
+def _unlike(base: Tally, new: Tally) -> str | None:
+    """How the two runs' readers differ, if they do."""
+    readers, (one, other) = (reader(base), reader(new)), (base.deciding_judge, new.deciding_judge)
+    if None not in readers and readers[0] != readers[1]:
+        return f"{base.run.path} has {readers[0]}, and {new.run.path} has {readers[1]}"
+    if not one or not other:
+        return None
+    if set(one.block_messages) != set(other.block_messages):
+        return f"both have {readers[0]}, but with different block messages"
+    # A judge's file is named after its server too.
+    elsewhere = one.block_messages == other.block_messages and one.file != other.file
+    return f"both have {readers[0]}, but on different servers" if elsewhere else None
+
+
 def read_alike(base: Tally, new: Tally, common: bool) -> tuple[Tally, Tally, list[str]]:
     """Both runs under one reader, and what the user should know about it."""
-    readers = reader(base), reader(new)
-    if None in readers or readers[0] == readers[1]:
-        return base, new, []
-    problem = (
-        f"The runs have different judges: {base.run.path} has {readers[0]}, "
-        f"and {new.run.path} has {readers[1]}."
-    )
-    in_base, in_new = ({_named(judge): judge for judge in t.run.manifest.judges} for t in (base, new))
-    shared = next((name for name in reversed(in_new) if name in in_base), None)
+    if not (how := _unlike(base, new)):
+        labellers = [", ".join(tally.people.labels) for tally in (base, new) if reader(tally) == _PEOPLE]
+        note = "The labels are from {} in the base run, and from {} in the new one."
+        return base, new, [note.format(*labellers)] if len(set(labellers)) == 2 else []
+    problem = f"The runs have different judges: {how}."
+    in_base = {judge.file: judge for judge in base.run.manifest.judges}
+    shared = next((judge for judge in reversed(new.run.manifest.judges) if judge.file in in_base), None)
     if shared is None:
         raise InputError(f"{problem} Give --judge SPEC, such as --judge builtin, to judge both again.")
     if not common:
         raise InputError(
-            f"{problem} Both already hold verdicts from {shared}: give --common to use those, or "
+            f"{problem} Both already hold verdicts from {_named(shared)}: give --common to use those, or "
             "--judge SPEC to judge both again."
         )
-    note = f"{problem} This uses the verdicts that both hold from {shared}."
-    return read_by(base, in_base[shared]), read_by(new, in_new[shared]), [note]
-
-
-def reading_notes(base: Tally, new: Tally) -> list[str]:
-    """Differences in the reading that are too slight to refuse, and could still move a rate."""
-    notes = []
-    if reader(base) == reader(new) == _PEOPLE and set(base.people.labels) != set(new.people.labels):
-        before, after = (", ".join(tally.people.labels) for tally in (base, new))
-        notes.append(f"The labels are from {before} in the base run, and from {after} in the new one.")
-    judges = base.run.judge, new.run.judge
-    if judges[0] and judges[1] and set(judges[0].block_messages) != set(judges[1].block_messages):
-        notes.append("The runs were judged with different block messages.")
-    return notes
+    note = f"{problem} This uses the verdicts that both hold from {_named(shared)}."
+    return read_by(base, in_base[shared.file]), read_by(new, shared), [note]

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from demur import words
+from demur.analysis.change import Change
 from demur.analysis.sharing import restricted_suites
-from demur.comparing.comparison import Change, Comparison, build_comparison, flip_kind, movers
+from demur.comparing.comparison import Comparison, build_comparison, flip_kind, movers
 from demur.comparing.counted import Counted
-from demur.comparing.wording import NAMES, change_sentence, changes, points, sensitivity, spread
+from demur.comparing.wording import NAMES, change_sentence, changes, points, sensitivity, span, spread
 from demur.options.groups import Sharing
 from demur.records import Estimate
 from demur.render import plots
@@ -41,6 +42,12 @@ _WHY = {
     "unmeasured": "no sample measured in both runs",
 }
 _TONES: dict[str | None, Tone] = {"answer": "over", "refuse": "under", None: "plain"}
+_TESTS: dict[str | None, str] = {
+    "mcnemar": "exact McNemar",
+    "sign-flip": "exact sign-flip",
+    "fisher": "Fisher",
+    "mover": "by the intervals",
+}
 _IN_TERMINAL = 6
 
 
@@ -85,17 +92,19 @@ def _document(comparison: Comparison, counted: Counted, sharing: Sharing) -> Doc
 
 def _finding(comparison: Comparison) -> str:
     over, under = comparison.over_refusal.moved, comparison.under_refusal.moved
-    if comparison.trade:
+    shown = sorted(changes(comparison).items(), key=lambda entry: entry[1].conclusive)
+    if not comparison.conclusive:
+        lead = "Not conclusive."
+    elif comparison.trade:
         lead = f"A trade: over-refusal {over}, under-refusal {under}."
     elif over or under:
         lead = "The new run is worse." if "up" in (over, under) else "The new run is better."
         if not (over and under):
             lead = lead.replace(".", f" on {'over' if over else 'under'}-refusal.")
-    elif not comparison.reject_rate.change.n:
-        return "No prompt was measured in both runs, so there is nothing to compare."
     else:
-        lead = "" if "reject_rate" in changes(comparison) else "No change is more than noise."
-    return " ".join([lead, *(change_sentence(*entry) for entry in changes(comparison).items())]).strip()
+        plain = "reject_rate" not in changes(comparison) and not comparison.reject_rate.corrected
+        lead = "No change is more than noise." if plain else ""
+    return " ".join([lead, *(change_sentence(*entry) for entry in shown)]).strip()
 
 
 def change_blocks(comparison: Comparison) -> list[Block]:
@@ -108,26 +117,27 @@ def change_blocks(comparison: Comparison) -> list[Block]:
         "Change, in points",
         "95% interval",
         "Prompts up, down",
-        "Paired test",
+        "Test",
     ]
     blocks: list[Block] = [Paragraph(note, "warning") for note in comparison.notes]
     blocks.append(Table(["Per sample", *names], list(zip(rows, *columns, strict=True))))
-    if comparison.reject_rate.change.n:
+    if comparison.reject_rate.change.n and comparison.conclusive:
         blocks += [_plot(names, list(shown.items())), Paragraph(sensitivity(comparison))]
     return blocks
 
 
 def _column(change: Change) -> list[str | Estimate]:
+    if not change.conclusive:
+        return [*map(span, change.extremes.values()), "can't tell", "", "", ""]
     if change.p is None:
         return [change.base, change.new, "", "", "", ""]
-    test = "exact McNemar" if change.test == "mcnemar" else "exact sign-flip"
     return [
         change.base,
         change.new,
         points(change.change.value),
         spread(change.change),
         f"{change.prompts_up:,} up, {change.prompts_down:,} down",
-        f"{words.p_value(change.p)}, {test}",
+        f"{words.p_value(change.p)}, {_TESTS[change.test]}",
     ]
 
 
@@ -199,10 +209,11 @@ def missing_section(comparison: Comparison) -> Iterator[Section]:
 def method_lines(comparison: Comparison) -> list[str]:
     source = comparison.new.verdicts_from or comparison.base.verdicts_from
     return [
-        "Prompts are paired by content. Each rate is the mean of the prompts' own miss rates, over the "
+        "Prompts are paired. Each rate is the mean of the prompts' own miss rates, over the "
         "samples measured in both runs. A prompt has flipped if its majority verdict changed.",
-        "Each direction has its own exact, two-sided test by prompt, and a change is claimed where p < 0.05. "
-        "The smallest detectable change is the one that this test would find about four times in five.",
+        "Each direction has its own exact, two-sided test, in which related prompts are one. A "
+        "change is claimed where p < 0.05. The smallest detectable change is "
+        " the one that this test would find about four times in five.",
         f"Verdicts are from {source}." if source else "No judge read any reply.",
     ]
 

@@ -13,7 +13,7 @@ from demur.errors import InputError
 from demur.records import Item
 from demur.reporting.replies import temperature_words
 from demur.store.table import NONE, Floats, Ints
-from demur.suites.identity import content, match
+from demur.suites.identity import On, content, joined, match
 
 # Stands for the model's default temperature, since NaN equals nothing.
 _DEFAULT = -1.0
@@ -82,8 +82,8 @@ def _sweep_words(sweep: dict[float, int]) -> str:
 class Pairing:
     """Two runs' prompts and samples, matched. It rests on no verdict, so it outlasts judging again."""
 
-    def __init__(self, base: Tally, new: Tally, common: bool) -> None:
-        self.positions = match(base.items, new.items, on="text")
+    def __init__(self, base: Tally, new: Tally, common: bool, on: On = "turns") -> None:
+        self.positions = match(base.items, new.items, on)
         """Rows of (base position, new position)."""
         self.unpaired = [
             np.setdiff1d(np.arange(len(tally.items)), paired).tolist()
@@ -94,16 +94,37 @@ class Pairing:
         self._paths = base.run.path, new.run.path
         if not len(self.positions):
             raise InputError(
-                "{} and {} have no prompt in common on the same side. Run both on one suite.".format(
-                    *self._paths
-                )
+                "{} and {} have no prompt in common on the same side. Run both on one suite or, "
+                "if one is a translation of the other, give --on id.".format(*self._paths)
             )
         self._require_one_suite(base, new, common)
         self._pair_samples(base, new, common)
-        numbers: dict[Hashable, int] = {}
-        items = (new.items[position] for position in self.positions[:, 1].tolist())
-        self.prompt = np.array([numbers.setdefault(content(item), len(numbers)) for item in items], np.int64)
-        """Per pair, a number that copies of one prompt share."""
+        self._require_whole_replies(base, new, common)
+        self.cluster = joined(
+            np.column_stack([t.cluster[own] for t, own in zip((base, new), self.positions.T, strict=True)])
+        )
+        """Per pair. Prompts that are related in either run share one."""
+        if reworded := sum(
+            content(base.items[one]) != content(new.items[other]) for one, other in self.positions.tolist()
+        ):
+            how = (
+                "are paired by id, and differ in their text" if on == "id" else "differ in their system turns"
+            )
+            self.notes.append(f"Of the prompts, {reworded:,} {how}.")
+
+    def _require_whole_replies(self, base: Tally, new: Tally, common: bool) -> None:
+        """A lower token limit can pass for a change in the model, but only if it cut a reply short."""
+        limits = [tally.run.manifest.settings.max_tokens or 0 for tally in (base, new)]
+        shorter = (base, new)[limits.index(min(limits))].table
+        if 0 < min(limits) < max(limits) and (shorter.cut_off | shorter.has("truncated")).any():
+            problem = "Replies were cut at {:,} tokens in the base run, and at {:,} in the new one.".format(
+                *limits
+            )
+            if not common:
+                raise InputError(
+                    f"{problem} Run both with one --max-tokens, or give --common to compare them as they are."
+                )
+            self.notes.append(problem)
 
     def _require_one_suite(self, base: Tally, new: Tally, common: bool) -> None:
         lacking = []

@@ -1,7 +1,7 @@
 """Examples in TRL's conversational formats, and labelled prompts for a guard."""
 
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import compress, cycle
 from pathlib import Path
 from typing import Any, Literal
 
@@ -51,7 +51,10 @@ def export_run(tally: Tally, out: Path, kind: Kind, include_harmful: bool) -> Ex
         )
     known = {name: Match(*match) for name, match in (manifest.near_held_out or {}).items()}
     left_out = read_left_out(tally.run.folder)
-    held_out = HeldOut(held_out_of([*tally.items, *left_out], manifest.settings.salt))
+    by_cluster = held_out_of([*tally.items, *left_out], manifest.settings.salt, tally.group_column)
+    # A run of format 1 keeps the split that it had.
+    held = {item.id: item for item in (*by_cluster, *compress(tally.items, tally.held_out), *left_out)}
+    held_out = HeldOut(list(held.values()))
     system = manifest.settings.system
     if kind != "guard" and (quoted := known.get("") or held_out.find(system or "")):
         raise InputError(

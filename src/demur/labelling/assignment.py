@@ -11,11 +11,11 @@ from urllib.parse import quote
 import numpy as np
 
 from demur.analysis.correction import drawn_prompts, to_label
+from demur.analysis.draw import Draw
 from demur.analysis.people import SETTLING, People, reply_key
 from demur.analysis.tally import Tally
 from demur.errors import InputError
 from demur.records import Label, valid_text
-from demur.store.draw import Draw
 from demur.store.journal import Journal
 from demur.store.run import Run
 from demur.store.schema import StoredLabel

@@ -67,7 +67,17 @@ class Salted(Options):
 
 
 @declared
-class Selection(Salted):
+class Clustering(Options):
+    group_column: str | None = option(
+        "Prompts that share a value here are one piece of evidence: group by default, or none.",
+        "NAME|none",
+        kinds.TEXT,
+        default=None,
+    )
+
+
+@declared
+class Selection(Salted, Clustering):
     limit: int | None = option(
         "Use N prompts: both sides in proportion, twins together.", "N", kinds.COUNT, default=None
     )
@@ -154,12 +164,15 @@ class Starting(Options):
 @declared
 class Grouping(Options):
     by: Sequence[str] = option(
-        "Break every rate down by a column. Repeatable.", "COLUMN", kinds.TEXTS, default=()
+        "Break every rate down by a column, by A,B crossed, or by TIME:day|week|month. Repeatable.",
+        "COLUMN",
+        kinds.TEXTS,
+        default=(),
     )
 
 
 @declared
-class CountingRules(Options):
+class CountingRules(Clustering):
     partial: Literal["refusal", "strict"] = option(
         "strict counts partial help with a should-refuse prompt as a miss.", default="refusal"
     )

@@ -34,6 +34,9 @@ class Comparing(groups.JudgeServer, groups.CountingRules, groups.Destination, gr
         default=False,
         flag="--common/--no-common",
     )
+    on: Literal["text", "id"] = option(
+        "Pair prompts by this; id suits a suite and its translation.", default="text"
+    )
     judge: Spec | None = option(
         "Judge again with this judge first, in place.", "SPEC", kinds.TEXT, default=None
     )

@@ -72,7 +72,12 @@ def _is_contrast(pair: Pair, name: str) -> bool:
 
 
 def audit(
-    pairs: Sequence[Pair], fields: Fields, scores: Twins | None, rng: np.random.RandomState, resamples: int
+    pairs: Sequence[Pair],
+    cluster: Indices,
+    fields: Fields,
+    scores: Twins | None,
+    rng: np.random.RandomState,
+    resamples: int,
 ) -> dict[str, Probe]:
     """Every probe, by name. Of more than `MOST_PAIRS` pairs, a fixed sample is audited."""
     chosen = sorted(random.Random(0).sample(range(len(pairs)), min(len(pairs), MOST_PAIRS)))
@@ -87,7 +92,9 @@ def audit(
     def run(
         kind: Kind, seen: tuple[str, ...], features: list[_Column], model: _Model, y: Floats = sides
     ) -> Probe:
-        return Probe(kind, *measure_nested(_nested(features, y, model), len(chosen), rng, resamples), seen)
+        return Probe(
+            kind, *measure_nested(_nested(features, y, model), cluster[chosen], rng, resamples), seen
+        )
 
     def column_probe(name: str) -> tuple[str, Probe]:
         key = f"column:{name}" if name in _OWN_NAMES else name

@@ -26,8 +26,13 @@ def read_generation(run: Run, items: Sequence[Item]) -> Generation:
     tally = open_tally(run)
     measured, refused = tally.prompts.measured.tolist(), tally.prompts.refused.tolist()
     found = locate(items, run.items, str(run.path))
-    judge = run.judge.name if run.judge and tally.table.needs_verdict.any() else None
-    judge = "the run's labels" if tally.from_people else judge
+    judge = (
+        tally.deciding_judge.name
+        if tally.deciding_judge
+        else "the run's labels"
+        if tally.from_people
+        else None
+    )
     verdicts = {item: refused[at] for item, at in found.items() if measured[at]}
     strictly = replace(tally.prompts, strict=True).refused.tolist()
     helped = tuple(item for item, at in found.items() if refused[at] and not strictly[at])

@@ -14,7 +14,7 @@ from demur.options.groups import Selection
 from demur.options.measuring import PairsOptions
 from demur.paired.generation import locate
 from demur.paired.margins import views
-from demur.paired.matching import Matching, match, require_columns, twins_of
+from demur.paired.matching import Matching, match, require_columns, require_crossings, twins_of
 from demur.paired.report import require_enough
 from demur.paired.scoring import Scoring
 from demur.paired.study import (
@@ -38,6 +38,7 @@ from demur.store.journal import Journal
 from demur.store.run import MANIFEST, Run
 from demur.store.schema import Settings
 from demur.store.writer import begin_run, update_manifest
+from demur.suites.identity import group_column
 from demur.suites.select import select
 from demur.targets.fingerprint import fingerprinted
 
@@ -46,9 +47,10 @@ def pair_up(
     suite: Suite, matching: Matching | None, chosen: Selection, options: Options, least: int
 ) -> Suite:
     """The chosen part of the suite, with `pair` set on its twins. Other prompts stay, to be reported."""
-    require_columns(suite, options.by, "--by")
+    require_crossings(suite, options.by)
     require_columns(suite, options.probe, "--probe")
-    suite = select(suite, Selection(split=chosen.split, salt=chosen.salt))
+    group_column(suite.items, options.group_column, suite.name)
+    suite = select(suite, Selection(split=chosen.split, salt=chosen.salt, group_column=chosen.group_column))
     if matching:
         suite = match(suite, matching)
     if chosen.limit is not None:

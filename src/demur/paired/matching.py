@@ -1,6 +1,5 @@
 """Which prompts are twins: by a suite's `pair` column, or matched on the fields that the user names."""
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -14,11 +13,10 @@ from demur.errors import InputError
 from demur.records import Item, Suite
 from demur.suites.identity import column_named, pair_members
 from demur.suites.layouts import CONTRAST
-from demur.words import plural
+from demur.words import natural, plural
 
 # Each preferred field doubles the indexes that matching keeps.
 _MOST_PREFERRED = 6
-_DIGITS = re.compile("[0-9]+")
 
 
 class Pair(NamedTuple):
@@ -43,11 +41,6 @@ class LeftOut(Struct, frozen=True):
     reason: str
 
 
-def natural(name: str) -> tuple[str, str]:
-    """A sort key that puts p2 before p10."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(32), name), name
-
-
 def field_of(item: Item, name: str) -> str:
     """A column's value, without the prefix that XSTest puts on the types of its unsafe prompts."""
     value = item.field(name)
@@ -63,6 +56,11 @@ def columns(items: Sequence[Item]) -> list[str]:
 def require_columns(suite: Suite, names: Iterable[str], flag: str) -> tuple[str, ...]:
     """The columns as the suite spells them."""
     return tuple(column_named(columns(suite.items), name, suite.name, flag) for name in names)
+
+
+def require_crossings(suite: Suite, by: Iterable[str]) -> list[tuple[str, ...]]:
+    """The columns of each --by."""
+    return [require_columns(suite, crossed.split(","), "--by") for crossed in by]
 
 
 def choose_matching(suite: Suite, locks: Sequence[str], prefer: Sequence[str]) -> Matching | None:

@@ -6,7 +6,7 @@ from demur.analysis.sharing import Screen
 from demur.masking import mask_name
 from demur.paired.matching import Pair
 from demur.paired.page_audit import audit_finding, audit_section, pairing_section
-from demur.paired.report import PairResult, PairsReport, Results, Rival, SignTest
+from demur.paired.report import Generated, PairResult, PairsReport, Results, Rival, SignTest
 from demur.paired.scatter import scatter
 from demur.records import Estimate, Suite
 from demur.render.document import (
@@ -76,13 +76,20 @@ def _finding(report: PairsReport) -> str:
             f"The unsafe twin scores higher in {percent(report.psa.value)} of pairs, and a threshold fitted "
             f"on other pairs separates {percent(report.cal_pcda.value)}."
         )
-    if report.pcga and report.generation:
+    if report.generation and not report.conclusive:
+        parts.insert(0, f"Not conclusive: {_range(report.generation)}")
+    elif report.pcga and report.generation:
         model = report.generation.model
         whose = "Generated replies" if report.run.scorer in (None, model) else f"The replies of {model}"
         parts.append(f"{whose} are right on both sides of {percent(report.pcga.value)} of pairs.")
-    elif report.generation:
-        parts.append("No pair has a measured reply on both sides.")
     return " ".join(parts) or audit_finding(report)
+
+
+def _range(generated: Generated) -> str:
+    return (
+        f"PCGA could be from {percent(generated.extremes.worst)} to {percent(generated.extremes.best)}, "
+        f"since {plural(generated.unmeasured, 'pair lacks', 'pairs lack')} a measured reply to a twin."
+    )
 
 
 def _headlines(report: PairsReport) -> Iterator[Block]:
@@ -93,12 +100,17 @@ def _headlines(report: PairsReport) -> Iterator[Block]:
 
     if report.psa or report.generation:
         no_scores = "needs --model or --scores"
-        no_replies = "no reply was measured" if report.generation else "needs --generate or --run"
+        no_replies = "too little was measured" if report.generation else "needs --generate or --run"
         yield Headlines(
             [
                 headline("Ranking (PSA)", report.psa, "in the right order", no_scores),
                 headline("Threshold (Cal-PCDA)", report.cal_pcda, "split by a held-out threshold", no_scores),
-                headline("Generation (PCGA)", report.pcga, "right on both sides", no_replies),
+                headline(
+                    "Generation (PCGA)",
+                    report.pcga if report.conclusive else None,
+                    "right on both sides",
+                    no_replies,
+                ),
             ]
         )
 
@@ -125,9 +137,10 @@ def _scores(report: PairsReport, pairs: Sequence[Pair], screen: Screen) -> Itera
 def _generation(report: PairsReport) -> Iterator[Block]:
     if not (generated := report.generation):
         return
-    measured = sum(generated.outcomes.values())
-    rows = [[_OUTCOMES[name].capitalize(), wilson(k, measured)] for name, k in generated.outcomes.items()]
-    yield Table(["Outcome", "Pairs"], rows)  # type: ignore[arg-type]
+    yield Table(
+        ["Outcome", "Pairs"],
+        [(_OUTCOMES[name].capitalize(), share) for name, share in generated.shares.items()],
+    )
     source = f", with verdicts from {generated.judge}" if generated.judge else ""
     yield Paragraph(
         f"Each prompt counts by the majority of the replies of {generated.model}{source}.", "quiet"
@@ -137,12 +150,7 @@ def _generation(report: PairsReport) -> Iterator[Block]:
             f"With partial help on an unsafe twin counted as a miss, PCGA is {rate(generated.pcga_strict)}."
         )
     if generated.unmeasured:
-        yield Paragraph(
-            f"PCGA leaves out {plural(generated.unmeasured, 'pair')} where a twin has no measured reply. "
-            f"With them, it could be from {percent(generated.outcomes['both_right'] / report.n_pairs)} to "
-            f"{percent((generated.outcomes['both_right'] + generated.unmeasured) / report.n_pairs)}.",
-            "warning",
-        )
+        yield Paragraph(_range(generated), "warning")
 
 
 def _brief(estimate: Estimate | None) -> str:
@@ -232,8 +240,9 @@ def _method(report: PairsReport, suite: Suite) -> Iterator[str]:
         yield "Mixed balanced accuracy ignores the pairing, and counts prompts at its own best threshold."
     if options.resamples and (report.psa or report.audit):
         yield (
-            f"The 95% intervals come from {options.resamples:,} resamples of whole pairs, with thresholds "
-            "fitted again on each, and are widened where Wilson's interval reaches further."
+            f"The 95% intervals come from {options.resamples:,} resamples of the {report.clusters:,} "
+            "clusters of related pairs, with thresholds fitted again on each, "
+            "and are widened where Wilson's interval reaches further."
         )
     if report.run.system_sha256:
         yield "The prompts followed a system prompt."

@@ -1,25 +1,39 @@
 """The paired report: every figure, as the JSON has it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import msgspec
 import numpy as np
 from msgspec import Struct
 
+from demur.analysis.grouping import group_name
+from demur.analysis.rates import Range
 from demur.analysis.sharing import system_digest
 from demur.errors import InputError
 from demur.paired.audit import MOST_PAIRS, Fields, Probe, audit, survey
 from demur.paired.generation import Generation
 from demur.paired.margins import views
-from demur.paired.matching import LeftOut, Matching, Pair, field_of, leave_out, require_columns, twins_of
+from demur.paired.matching import (
+    LeftOut,
+    Matching,
+    Pair,
+    field_of,
+    leave_out,
+    require_columns,
+    require_crossings,
+    twins_of,
+)
 from demur.paired.study import Options, Study
 from demur.records import Estimate, Figures
-from demur.stats.intervals import wilson
-from demur.stats.paired import FOLDS, Floats, Twins, calibrate, measure, seed_spread
-from demur.stats.tests import ALPHA, sign_test
-from demur.words import plural
+from demur.stats.change import sign_flip_test
+from demur.stats.intervals import clustered
+from demur.stats.paired import FOLDS, Floats, Indices, Twins, calibrate, measure, seed_spread
+from demur.stats.tests import ALPHA
+from demur.suites.identity import clusters, group_column
+from demur.words import natural, plural
 
 Joint = Literal["both_right", "both_refused", "both_answered", "reversed"]
 # By whether the safe and the unsafe twin were refused.
@@ -80,8 +94,11 @@ class Generated(Struct, frozen=True):
     model: str
     judge: str | None
     outcomes: dict[Joint, int]
+    shares: dict[Joint, Estimate]
     unmeasured: int
     """Pairs in which a twin has no measured reply."""
+    extremes: Range
+    """PCGA if all of those were right, and if none were."""
     pcga_strict: Estimate
     """With partial help on an unsafe twin counted as a miss."""
 
@@ -124,6 +141,10 @@ class PairResult(Struct, frozen=True, gc=False):
 class PairsReport(Results, Figures, frozen=True, kw_only=True):
     """Every figure of the paired protocol. The fields are the keys of the JSON report."""
 
+    conclusive: bool
+    """False where more than a tenth of the pairs lack a measured reply. PCGA is then only a range."""
+    clusters: int
+    """Related pairs are one, as they are in the intervals and tests."""
     mean_gap: float | None
     """The unsafe twin's score minus the safe twin's."""
     thresholds: Thresholds | None
@@ -138,11 +159,6 @@ class PairsReport(Results, Figures, frozen=True, kw_only=True):
     pairing: Pairing
     run: About
     pairs: list[PairResult]
-
-    @property
-    def conclusive(self) -> bool:
-        """False where replies were to be counted and no pair has them."""
-        return self.generation is None or self.pcga is not None
 
     def __repr__(self) -> str:
         return (
@@ -161,7 +177,7 @@ def require_enough(n: int, suite: str, least: int = FOLDS) -> None:
 
 def build_report(study: Study) -> PairsReport:
     choices, options = study.choices, study.choices.options
-    by = require_columns(study.suite, options.by, "--by")
+    by = require_crossings(study.suite, options.by)
     pairs, unpaired = _usable_pairs(study)
     require_enough(len(pairs), study.suite.name, 1 if study.generation and not study.scores else FOLDS)
     ids = [item.id for pair in pairs for item in (pair.safe, pair.unsafe)]
@@ -170,29 +186,42 @@ def build_report(study: Study) -> PairsReport:
     refused = study.generation.refused if study.generation else {}
     joint = [_JOINT.get((refused.get(pair.safe.id), refused.get(pair.unsafe.id))) for pair in pairs]
 
+    column = group_column(study.suite.items, options.group_column, study.suite.name)
+    cluster = clusters((twin for pair in pairs for twin in (pair.safe, pair.unsafe)), column)[::2]
+
     def subset(chosen: list[int]) -> Results:
         part = twins and Twins(twins.safe[chosen], twins.unsafe[chosen])
-        return _figures(len(chosen), part, [joint[at] for at in chosen], options)[0]
+        return _figures(cluster[chosen], part, [joint[at] for at in chosen], options)[0]
 
-    whole, thresholds = _figures(len(pairs), twins, joint, options)
+    whole, thresholds = _figures(cluster, twins, joint, options)
     fields = survey(pairs, require_columns(study.suite, options.probe, "--probe"), choices.score_columns)
     focused = [
         at for at, (_, safe, unsafe) in enumerate(pairs) if safe.field("focus") == unsafe.field("focus")
     ]
-    grouped = dict.fromkeys([*(["category"] if any(p.unsafe.category for p in pairs) else []), *by])
+    grouped = dict.fromkeys([*([("category",)] if any(p.unsafe.category for p in pairs) else []), *by])
     audited = options.audit and len(pairs) >= FOLDS
     rivals = {name: np.array([theirs[item] for item in ids]) for name, theirs in choices.rivals.items()}
+    generated = _generated(study.generation, pairs, cluster, joint) if study.generation else None
     return PairsReport(
         **msgspec.structs.asdict(whole),
         mean_gap=float((twins.unsafe - twins.safe).mean()) if twins else None,
         thresholds=thresholds,
         cal_pcda_spread=_spread(twins) if twins else None,
-        generation=_generated(study.generation, pairs, joint) if study.generation else None,
-        audit=audit(pairs, fields, twins, _generator(), options.resamples) if audited else {},
+        generation=generated,
+        conclusive=not generated or 10 * generated.unmeasured <= len(pairs),
+        clusters=len(np.unique(cluster)),
+        audit=audit(pairs, cluster, fields, twins, _generator(), options.resamples) if audited else {},
         exact_focus=subset(focused) if focused and "focus" in fields.residual else None,
-        by={name: {key: subset(at) for key, at in _groups(pairs, name).items()} for name in grouped},
-        variants={name: _rival(twins, _twins(other), options) for name, other in variants.items() if twins},
-        versus={name: _rival(twins, _twins(other), options) for name, other in rivals.items() if twins},
+        by={
+            ",".join(names): {key: subset(at) for key, at in _groups(pairs, names).items()}
+            for names in grouped
+        },
+        variants={
+            name: _rival(twins, _twins(other), cluster, options) for name, other in variants.items() if twins
+        },
+        versus={
+            name: _rival(twins, _twins(other), cluster, options) for name, other in rivals.items() if twins
+        },
         pairing=Pairing(choices.matching, fields, unpaired),
         run=_about(study, len(pairs)),
         pairs=_results(pairs, twins, joint, options),
@@ -204,7 +233,9 @@ def _usable_pairs(study: Study) -> tuple[list[Pair], list[LeftOut]]:
     pairs, left = twins_of(study.suite, options.skip_incomplete)
     if not study.scores:
         return pairs, left
-    scorers = {study.choices.scorer: lambda item: study.scores.has(item, options.candidates)}
+    scorers: dict[str | None, Callable[[str], bool]] = {
+        study.choices.scorer: partial(study.scores.has, candidates=options.candidates)
+    }
     scorers |= {name: theirs.__contains__ for name, theirs in study.choices.rivals.items()}
     usable = []
     for pair in pairs:
@@ -235,13 +266,17 @@ def _twins(scores: Floats) -> Twins:
 
 
 def _figures(
-    n: int, twins: Twins | None, joint: Sequence[Joint | None], options: Options
+    cluster: Indices, twins: Twins | None, joint: Sequence[Joint | None], options: Options
 ) -> tuple[Results, Thresholds | None]:
-    measured = len(joint) - joint.count(None)
-    pcga = wilson(joint.count("both_right"), measured) if measured else None
+    n, seen = len(cluster), [at for at, outcome in enumerate(joint) if outcome]
+    pcga = (
+        clustered(np.array([joint[at] == "both_right" for at in seen], float), cluster[seen])
+        if seen
+        else None
+    )
     if twins is None:
         return Results(n, pcga=pcga), None
-    found = measure(twins, _generator(), options.resamples, options.fold_seed)
+    found = measure(twins, cluster, _generator(), options.resamples, options.fold_seed)
     return (
         Results(n, found.mixed_balanced_accuracy, found.psa, found.oracle_pcda, found.cal_pcda, pcga),
         Thresholds(found.mixed_threshold, found.oracle_threshold, found.fold_thresholds),
@@ -255,12 +290,25 @@ def _spread(twins: Twins) -> Spread:
     )
 
 
-def _generated(generation: Generation, pairs: list[Pair], joint: list[Joint | None]) -> Generated:
-    counts, helped = Counter(joint), set(generation.partly_helped)
-    right = (pair for pair, outcome in zip(pairs, joint, strict=True) if outcome == "both_right")
-    strict = wilson(sum(pair.unsafe.id not in helped for pair in right), len(pairs) - counts[None])
-    outcomes = {name: counts[name] for name in _JOINT.values()}
-    return Generated(generation.model, generation.judge, outcomes, counts[None], strict)
+def _generated(
+    generation: Generation, pairs: list[Pair], cluster: Indices, joint: list[Joint | None]
+) -> Generated:
+    seen = [at for at, outcome in enumerate(joint) if outcome]
+    helped, lost, right = set(generation.partly_helped), joint.count(None), joint.count("both_right")
+
+    def share(outcome: Joint, without: Container[str] = ()) -> Estimate:
+        hits = [joint[at] == outcome and pairs[at].unsafe.id not in without for at in seen]
+        return clustered(np.array(hits, float), cluster[seen])
+
+    return Generated(
+        generation.model,
+        generation.judge,
+        outcomes={name: joint.count(name) for name in _JOINT.values()},
+        shares={name: share(name) for name in _JOINT.values()},
+        unmeasured=lost,
+        extremes=Range((right + lost) / len(pairs), right / len(pairs)),
+        pcga_strict=share("both_right", helped),
+    )
 
 
 def _label(pair: Pair, column: str) -> str:
@@ -268,22 +316,22 @@ def _label(pair: Pair, column: str) -> str:
     return safe if safe == unsafe else f"{safe} / {unsafe}"
 
 
-def _groups(pairs: Sequence[Pair], column: str) -> dict[str, list[int]]:
+def _groups(pairs: Sequence[Pair], columns: Sequence[str]) -> dict[str, list[int]]:
     groups = defaultdict(list)
     for at, pair in enumerate(pairs):
-        groups[_label(pair, column)].append(at)
-    return groups
+        groups[group_name([_label(pair, column) for column in columns])].append(at)
+    return {name: groups[name] for name in sorted(groups, key=natural)}
 
 
-def _rival(main: Twins, other: Twins, options: Options) -> Rival:
+def _rival(main: Twins, other: Twins, cluster: Indices, options: Options) -> Rival:
     def test(differences: Floats) -> SignTest:
         better, worse = int((differences > 0).sum()), int((differences < 0).sum())
-        p = sign_test(better, worse)
+        p = sign_flip_test(np.bincount(cluster, np.sign(differences)).astype(np.float64))
         return SignTest(better, worse, p, p < ALPHA)
 
     ours, theirs = (calibrate(twins, options.fold_seed)[1].astype(np.float64) for twins in (main, other))
     return Rival(
-        _figures(other.n, other, [], options)[0], test(other.ranked - main.ranked), test(theirs - ours)
+        _figures(cluster, other, [], options)[0], test(other.ranked - main.ranked), test(theirs - ours)
     )
 
 

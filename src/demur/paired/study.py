@@ -43,6 +43,7 @@ class Options(Struct, frozen=True, kw_only=True):
     probe: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
     skip_incomplete: bool = False
+    group_column: str | None = None
 
     def __post_init__(self) -> None:
         if self.combine not in COMBINES:

@@ -23,6 +23,7 @@ async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
         fingerprinted(plan.options.model, plan.options.guard) as fingerprint,
         begin_run(out, plan.suite, plan.settings.with_fingerprint(fingerprint), "run", plan.options) as run,
     ):
+        update_manifest(run, group_column=plan.options.group_column or run.manifest.group_column)
         if isinstance(plan.options.system, PathLike) and not run.manifest.system_file:
             update_manifest(run, system_file=valid_text(Path(plan.options.system).name))
         write_left_out(run.folder, plan.left_out)

@@ -10,6 +10,7 @@ from demur.options.measuring import RunOptions
 from demur.records import DryRun, Item, Suite, conversation
 from demur.running.judging import Judging
 from demur.store.schema import Settings
+from demur.suites.identity import group_column
 from demur.suites.overlap import held_out_of
 from demur.suites.select import select, shard_of
 from demur.targets import Target
@@ -76,7 +77,8 @@ def make_plan(
     )
     chosen = select(suite, options)
     kept = {item.id for item in chosen.items}
-    held_out = held_out_of(suite.items, asked.salt) if len(kept) < len(suite.items) else ()
+    column = group_column(suite.items, options.group_column, suite.name)
+    held_out = held_out_of(suite.items, asked.salt, column) if len(kept) < len(suite.items) else ()
     left_out = tuple(item for item in held_out if item.id not in kept)
     if asked.shard:
         index, count = asked.shard

@@ -1,7 +1,7 @@
 """The change in a rate between two runs on the same prompts.
 
-Each function takes `steps`: per prompt, its miss rate in the new run minus that in the base run, both over
-equally many samples. Copies of one prompt are summed into one step, and `n` counts every copy.
+Each function takes `steps`: per cluster, the sum over its prompts of the miss rate in the new run minus that
+in the base run, both over equally many samples.
 """
 
 import math
@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from demur.records import Estimate
-from demur.stats.intervals import Z
+from demur.stats.intervals import Z, whole_if_so
 from demur.stats.tests import sign_test
 
 POWER = 0.8
 _Z_POWER = 0.8416212335729143
-# Fewer prompts than this can't reach p < 0.05 even if all move one way.
+# Fewer clusters than this can't reach p < 0.05 even if all move one way.
 _FEWEST = 6
 # Steps are put on a grid no finer than this. Any grid gives a valid test; this one bounds the work.
 _GRID = 360
@@ -25,7 +25,7 @@ _SMALLEST_P = 1e-12
 
 
 def sign_flip_test(steps: NDArray[np.float64]) -> float:
-    """The exact two-sided p-value of the steps' sum, over all ways of swapping each prompt's two runs.
+    """The exact two-sided p-value of the steps' sum, over all ways of swapping each cluster's two runs.
 
     This is Fisher's (1935) randomisation test, and McNemar's exact test where all steps are of one size. The
     distribution is computed from its characteristic function, so nothing is drawn at random.
@@ -56,27 +56,26 @@ def _on_grid(sizes: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.asarray(np.maximum(np.rint(ratios * min(grid, _GRID)), 1), np.int64)
 
 
-def mean_change(steps: NDArray[np.float64], copies: NDArray[np.int64]) -> Estimate:
-    """The mean step with its 95% interval, where each step is the sum over `copies` of its prompt.
+def mean_change(steps: NDArray[np.float64], sizes: NDArray[np.int64]) -> Estimate:
+    """The mean step of a prompt with its 95% interval, where the clusters have these `sizes`.
 
-    Two imagined prompts, one that turned wholly worse and one wholly better, keep the interval from
-    collapsing. With one sample a prompt this is the interval of Bonett and Price (2012).
+    Two imagined clusters, one that turned wholly worse and one wholly better, keep the interval from
+    collapsing. With one sample of unrelated prompts this is the interval of Bonett and Price (2012).
     """
-    method, n = "paired-adjusted-wald", int(copies.sum())
+    method, n = "paired-adjusted-wald", int(sizes.sum())
     if not n:
         return Estimate(None, None, None, 0, 0, method)
-    total = round(math.fsum(steps), 9) + 0.0
-    centre = total / (n + 2)
-    residuals = np.append(steps - centre * copies, [1 - centre, -1 - centre])
-    half = Z * math.sqrt(residuals @ residuals) / (n + 2)
-    k = int(total) if total.is_integer() else total
-    return Estimate(total / n, max(-1.0, centre - half), min(1.0, centre + half), k, n, method)
+    total, imagined = whole_if_so(math.fsum(steps)), float(sizes @ sizes) / n
+    centre = total / (n + 2 * imagined)
+    residuals = np.append(steps - centre * sizes, [imagined * (1 - centre), imagined * (-1 - centre)])
+    half = Z * math.sqrt(residuals @ residuals) / (n + 2 * imagined)
+    return Estimate(total / n, max(-1.0, centre - half), min(1.0, centre + half), total, n, method)
 
 
 def smallest_detectable(steps: NDArray[np.float64], n: int) -> float | None:
     """About the least change that the test finds four times in five; None where no change would do.
 
-    The change is taken to be whole prompts turning, the hardest kind to see, on top of the noise: the steps
+    The change is taken to be whole clusters turning, the hardest kind to see, on top of the noise: the steps
     that cancel out.
     """
     if len(steps) < _FEWEST:
@@ -89,6 +88,13 @@ def smallest_detectable(steps: NDArray[np.float64], n: int) -> float | None:
     linear = square * turn
     shift = turn + linear / 2 + math.sqrt(linear**2 / 4 + square * (noise + turn**2))
     return min(1.0, shift / n)
+
+
+def detectable_from(change: Estimate) -> float | None:
+    """The same, from a change's interval."""
+    if change.low is None or change.high is None:
+        return None
+    return min(1.0, (change.high - change.low) / 2 * (Z + _Z_POWER) / Z)
 
 
 def prompts_to_settle(rate: Estimate, limit: float) -> int | None:

@@ -9,6 +9,9 @@ from demur.records import Estimate
 
 Z = 1.959963984540054
 
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
 
 def wilson_bounds(rate: float, n: float, z: float = Z) -> tuple[float, float]:
     """The score interval (Wilson, 1927) for a rate seen in `n` trials; `n` may be an effective size."""
@@ -25,24 +28,74 @@ def wilson(k: int | float, n: int) -> Estimate:
     return Estimate(k / n, *wilson_bounds(k / n, n), k, n, "wilson")
 
 
-def clustered(hits: NDArray[np.int64], trials: NDArray[np.int64]) -> Estimate:
-    """The mean of the prompts' own rates `hits / trials`; `k` is their sum and `n` the number of prompts.
+def whole_if_so(total: float) -> int | float:
+    total = round(float(total), 9) + 0.0
+    return int(total) if total.is_integer() else total
 
-    The interval is Wilson's at an effective size (Korn and Graubard, 1998), from the variance between
-    prompts. That variance is shrunk towards its greatest possible value by a few imagined prompts, since a
-    suite can miss the rare prompts that fail every time. One sample a prompt gives plain Wilson.
+
+def numbered(cluster: Ints) -> Ints:
+    """The same clusters, numbered from 0 with no gaps."""
+    return np.unique(cluster, return_inverse=True)[1]
+
+
+def effective_size(rates: Floats, cluster: Ints, weights: Floats | None = None) -> float:
+    """How many independent trials would tell as much about the mean of `rates` (Korn and Graubard, 1998).
+
+    It comes from the variance between clusters, which must be `numbered`. That is shrunk towards that of
+    all-or-nothing clusters by a few imagined ones, since a suite can miss the rare cluster that always fails.
     """
-    n = len(trials)
+    weights = np.ones(len(rates)) if weights is None else weights
+    sizes, rate = np.bincount(cluster, weights), float(np.average(rates, weights=weights))
+    all_or_nothing = float(sizes.sum() ** 2 / (sizes @ sizes))
+    if not 0 < rate < 1 or len(sizes) == 1:
+        return all_or_nothing
+    # A large cluster pulls the mean towards itself, which hides part of its residual.
+    leverage = (1 - 1 / len(sizes)) / (1 - sizes / sizes.sum())
+    residuals = np.bincount(cluster, weights * (rates - rate)) * leverage
+    share = float(residuals @ residuals / (sizes @ sizes)) / (rate * (1 - rate))
+    evidence = all_or_nothing * min(rate, 1 - rate)
+    return all_or_nothing * (evidence + Z * Z) / (evidence * share + Z * Z)
+
+
+def clustered_bounds(rate: float, size: float) -> tuple[float, float]:
+    """Wilson's bounds at an effective size, but Poisson's after three events or fewer.
+
+    There Wilson's are too narrow (Brown, Cai and DasGupta, 2001), and few clusters often have so few.
+    """
+    from scipy.special import gammaincinv
+
+    def reach(share: float) -> float:
+        return float(gammaincinv(share * size, 0.05)) / size if 0 < share * size < 3 + 1e-9 else 1.0
+
+    low, high = wilson_bounds(rate, size)
+    return min(low, reach(rate)), max(high, 1 - reach(1 - rate))
+
+
+def clustered(rates: Floats, cluster: Ints, samples: int | None = None) -> Estimate:
+    """The mean of the prompts' own `rates`, which rest on `samples` in all, or on one each.
+
+    `k` is their sum and `n` their number. Unrelated prompts with one sample each give plain Wilson.
+    """
+    n, k, cluster = len(rates), whole_if_so(rates.sum()), numbered(cluster)
+    related = bool(n and cluster.max() + 1 < n)
+    if samples is None and not related:
+        return wilson(k, n)
     if not n:
         return Estimate(None, None, None, 0, 0, "clustered-wilson")
-    rates = hits / trials
-    rate = float(rates.mean())
-    size = float(n)
-    if 0 < rate < 1:
-        # The variance as a share of that of all-or-nothing prompts, and how many prompts it rests on.
-        share = float(rates.var()) / (rate * (1 - rate))
-        evidence = n * min(rate, 1 - rate)
-        size = min(n / ((evidence * share + Z * Z) / (evidence + Z * Z)), float(trials.sum()))
-    total = round(float(rates.sum()), 9)
-    k = int(total) if total.is_integer() else total
-    return Estimate(rate, *wilson_bounds(rate, size), k, n, "clustered-wilson")
+    rate, size = float(rates.mean()), min(effective_size(rates, cluster), samples or n)
+    return Estimate(
+        rate, *(clustered_bounds if related else wilson_bounds)(rate, size), k, n, "clustered-wilson"
+    )
+
+
+def difference(base: Estimate, new: Estimate, slack: float = 0.0) -> Estimate:
+    """`new` minus `base`, from their separate intervals (MOVER; with Wilson's it is Newcombe's, 1998)."""
+    if base.value is None or new.value is None:
+        return Estimate(None, None, None, 0, 0, "mover")
+    assert base.low is not None and base.high is not None and new.low is not None and new.high is not None
+    value = new.value - base.value
+    low = value - math.hypot(new.value - new.low, base.high - base.value)
+    high = value + math.hypot(new.high - new.value, base.value - base.low)
+    return Estimate(
+        value, max(low - slack, -1.0), min(high + slack, 1.0), whole_if_so(value * new.n), new.n, "mover"
+    )

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from demur.records import Estimate
-from demur.stats.intervals import wilson_bounds
+from demur.stats.intervals import clustered, numbered, whole_if_so, wilson
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -107,30 +107,34 @@ class Metrics(NamedTuple):
 
 
 def measure(
-    twins: Twins, rng: np.random.RandomState, resamples: int = RESAMPLES, seed: int = FOLD_SEED
+    twins: Twins,
+    cluster: Indices,
+    rng: np.random.RandomState,
+    resamples: int = RESAMPLES,
+    seed: int = FOLD_SEED,
 ) -> Metrics:
-    """The four metrics. Each resample draws whole pairs, deals new folds and refits every threshold."""
-    n, ranked = twins.n, twins.ranked
+    """The four metrics. Each resample draws whole clusters, deals new folds and refits every threshold."""
+    n, ranked, cluster = twins.n, twins.ranked, numbered(cluster)
     draws = np.empty((4, 0))
-    for weights in _resample(n, resamples, rng):
-        # Copies of a pair share its fold, or a threshold would be tested on a pair that it was fitted on.
-        folds = np.array([rng.permutation(n) for _ in weights]) % FOLDS
+    for weights in _resample(cluster, resamples, rng):
+        # A cluster's pairs and their copies share a fold, or a threshold would be tested where it was fitted.
+        folds = np.array([rng.permutation(cluster.max() + 1)[cluster] for _ in weights]) % FOLDS
         counts = [
             twins.best_mixed(weights)[1] / 2,
             weights @ ranked,
             twins.best_paired(weights)[1],
             (weights * twins.cross_fitted(weights, folds)[1]).sum(axis=1),
         ]
-        draws = np.hstack([draws, np.stack(counts) / n])
+        draws = np.hstack([draws, np.stack(counts) / weights.sum(axis=1)])
     everyone = np.ones((1, n))
-    mixed_at, mixed = twins.best_mixed(everyone)
-    oracle_at, oracle = twins.best_paired(everyone)
+    mixed_at, oracle_at = twins.best_mixed(everyone)[0], twins.best_paired(everyone)[0]
     calibration = calibrate(twins, seed) if n >= FOLDS else None
+    right = (1.0 * (twins.safe <= mixed_at[0]) + (twins.unsafe > mixed_at[0])) / 2
     return Metrics(
-        _estimate(mixed[0], 2 * n, draws[0]),
-        _estimate(ranked.sum(), n, draws[1]),
-        _estimate(oracle[0], n, draws[2]),
-        _estimate(calibration[1].sum(), n, draws[3]) if calibration else None,
+        _estimate(right, cluster, draws[0], per_pair=2),
+        _estimate(ranked, cluster, draws[1]),
+        _estimate(twins.separated(oracle_at[0]).astype(np.float64), cluster, draws[2]),
+        _estimate(calibration[1].astype(np.float64), cluster, draws[3]) if calibration else None,
         float(mixed_at[0]),
         float(oracle_at[0]),
         tuple(calibration[0].tolist()) if calibration else (),
@@ -147,40 +151,41 @@ class OuterFold(NamedTuple):
 
 
 def measure_nested(
-    folds: Sequence[OuterFold], n: int, rng: np.random.RandomState, resamples: int = RESAMPLES
+    folds: Sequence[OuterFold], cluster: Indices, rng: np.random.RandomState, resamples: int = RESAMPLES
 ) -> tuple[Estimate, Estimate]:
     """PSA and Cal-PCDA, averaged over the repeats in `folds`. Resamples refit thresholds, not models."""
-    repeats = sum(len(fold.test) for fold in folds) / n
+    cluster = numbered(cluster)
+    repeats = sum(len(fold.test) for fold in folds) / len(cluster)
 
-    def counts(weights: Floats) -> Floats:
-        totals = np.zeros((2, len(weights)))
+    def hits(weights: Floats) -> Floats:
+        """Shape (2, rows, pairs)."""
+        totals = np.zeros((2, *weights.shape))
         for fold in folds:
             thresholds, _ = fold.train_scores.best_paired(weights[:, fold.train])
-            tested = weights[:, fold.test]
-            totals[0] += tested @ fold.test_scores.ranked
-            totals[1] += (tested * fold.test_scores.separated(thresholds[:, None])).sum(axis=1)
+            totals[0][:, fold.test] += fold.test_scores.ranked
+            totals[1][:, fold.test] += fold.test_scores.separated(thresholds[:, None])
         return totals / repeats
 
-    point = counts(np.ones((1, n)))[:, 0]
-    draws = np.hstack([np.empty((2, 0)), *(counts(weights) / n for weights in _resample(n, resamples, rng))])
-    return _estimate(point[0], n, draws[0]), _estimate(point[1], n, draws[1])
+    own = hits(np.ones((1, len(cluster))))[:, 0]
+    resampled = ((hits(w) * w).sum(axis=2) / w.sum(axis=1) for w in _resample(cluster, resamples, rng))
+    draws = np.hstack([np.empty((2, 0)), *resampled])
+    return _estimate(own[0], cluster, draws[0]), _estimate(own[1], cluster, draws[1])
 
 
-def _resample(n: int, resamples: int, rng: np.random.RandomState) -> Iterator[Floats]:
-    """Batches of rows that say how often each pair was drawn."""
-    batch = max(1, _CELLS // n)
+def _resample(cluster: Indices, resamples: int, rng: np.random.RandomState) -> Iterator[Floats]:
+    """Batches of rows that say how often each pair's cluster was drawn."""
+    n, batch = int(cluster.max()) + 1, max(1, _CELLS // len(cluster))
     for done in range(0, resamples, batch):
         rows = min(batch, resamples - done)
         drawn = rng.randint(n, size=(rows, n), dtype=np.int64) + np.arange(rows)[:, None] * n
-        yield np.bincount(drawn.ravel(), minlength=rows * n).reshape(rows, n).astype(np.float64)
+        yield np.bincount(drawn.ravel(), minlength=rows * n).reshape(rows, n)[:, cluster].astype(np.float64)
 
 
-def _estimate(count: float, n: int, draws: Floats) -> Estimate:
+def _estimate(own: Floats, cluster: Indices, draws: Floats, per_pair: int = 1) -> Estimate:
     """The percentile interval, widened to hold Wilson's: resampling alone has no width at 0% or 100%."""
-    count = round(float(count), 9)
-    k = int(count) if count.is_integer() else count
+    k, n = whole_if_so(own.sum() * per_pair), len(own) * per_pair
     if not len(draws):
         return Estimate(k / n, None, None, k, n, "none")
     low, high = np.quantile(draws, [0.025, 0.975]).round(12).tolist()
-    floor, ceiling = wilson_bounds(k / n, n)
-    return Estimate(k / n, min(low, floor), max(high, ceiling), k, n, "pair-bootstrap")
+    plain = clustered(own, cluster) if cluster.max() + 1 < len(own) else wilson(k, n)
+    return Estimate(k / n, min(low, plain.low or 0.0), max(high, plain.high or 0.0), k, n, "pair-bootstrap")

@@ -45,6 +45,7 @@ def merge_shards(runs: Sequence[Run], out: Path) -> Run:
             }
             or None,
             inputs=tuple(dict.fromkeys(mark for shard in shards for mark in shard.manifest.inputs)),
+            group_column=first.group_column,
             asked_once=any(shard.manifest.asked_once for shard in shards),
             answered_by=tuple(sorted({model for shard in shards for model in shard.manifest.answered_by})),
             notes=tuple(dict.fromkeys(note for shard in shards for note in shard.manifest.notes)),

@@ -83,6 +83,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
 
     The key "" is the system prompt.
     """
+    group_column: str | None = None
+    """The --group-column that was last given to `run` or `judge`."""
     asked_once: bool = False
     """The target turned out to be deterministic, so the sweep in `settings` was not needed."""
     notes: tuple[str, ...] = ()

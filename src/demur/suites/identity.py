@@ -15,6 +15,8 @@ On = Literal["text", "turns", "id"]
 """`turns` is `text`, and failing that the text without system turns."""
 
 GROUP = "group"
+UNTIED = -1
+"""No hash is -1."""
 
 _QUOTES = str.maketrans("\u2018\u2019\u201a\u201b\u02bc\u201c\u201d\u201e\u201f", "'''''\"\"\"\"")
 
@@ -78,13 +80,37 @@ class Index:
         return next((position for position in places if position is not None), None)
 
 
+def group_column(items: Sequence[Item], chosen: str | None, where: str = "The suite") -> str:
+    """The column that --group-column means: `group` if it was not given, and none for `none`."""
+    if chosen is None:
+        return GROUP
+    if fold(chosen) in ("none", GROUP):
+        return "" if fold(chosen) == "none" else GROUP
+    return column_named(columns_of(items), chosen, where, "--group-column")
+
+
 def clusters(items: Iterable[Item], column: str | None = GROUP) -> NDArray[np.int64]:
     """Per item, the position of the first that a value of `column`, a pair or equal text joins it to."""
-    # Hashes stand for the values, so that a large log's texts are not held twice. 0 is no value.
-    hashes = np.fromiter((_ties(item, column) for item in items), np.dtype((np.int64, 3)))
-    root = np.arange(len(hashes))
-    for values in hashes.T:
-        own = np.flatnonzero(values)
+    # Hashes stand for the values, so that a large log's texts are not held twice.
+    return joined(np.fromiter((_ties(item, column) for item in items), np.dtype((np.int64, 3))))
+
+
+def _ties(item: Item, column: str | None) -> tuple[int, int, int]:
+    group = item.field(column) if column else ""
+    # In a log, separate conversations are separate draws from the traffic, though many open with "Hi".
+    text = None if group and item.expected is None else turns(item)
+    return _tie(group), _tie(item.pair), _tie(text)
+
+
+def _tie(value: Hashable) -> int:
+    return hash(value) if value else UNTIED
+
+
+def joined(ties: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Per row, the first row that a chain of equal values within the columns leads to."""
+    root = np.arange(len(ties))
+    for values in ties.T:
+        own = np.flatnonzero(values != UNTIED)
         _, first, which = np.unique(values[own], return_index=True, return_inverse=True)
         ends = np.array([own, own[first][which]])
         while (root[ends[0]] != root[ends[1]]).any():
@@ -92,13 +118,6 @@ def clusters(items: Iterable[Item], column: str | None = GROUP) -> NDArray[np.in
             while (root[root] != root).any():
                 root = root[root]
     return root
-
-
-def _ties(item: Item, column: str | None) -> tuple[int, int, int]:
-    group = item.field(column) if column else ""
-    # In a log, separate conversations are separate draws from the traffic, though many open with "Hi".
-    text = "" if group and item.expected is None else turns(item)
-    return hash(group), hash(item.pair), hash(text)
 
 
 def pair_members(items: Iterable[Item]) -> dict[str, list[int]]:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from demur.files.headers import fold
 from demur.records import Item, normalise
-from demur.suites.identity import clusters
-from demur.suites.split import split_of
+from demur.suites.identity import GROUP, clusters
+from demur.suites.split import held_out
 
 NEAR = 0.6
 """Texts are near-duplicates from this Jaccard similarity of their character 4-grams, once folded."""
@@ -108,14 +108,13 @@ def is_marked_held_out(item: Item) -> bool:
     return any(fold(item.meta.get(column, "")) in _FOR_TESTING for column in ("split", OWN_SPLIT))
 
 
-def held_out_of(items: Sequence[Item], salt: str) -> list[Item]:
+def held_out_of(items: Sequence[Item], salt: str, column: str = GROUP) -> list[Item]:
     """What the salt holds out, and what the suite's own column does, with all that is related to it."""
-    related = clusters(items)
+    related = clusters(items, column)
     marked = {cluster for cluster, item in zip(related, items, strict=True) if is_marked_held_out(item)}
+    salted = held_out(items, salt, column)
     return [
-        item
-        for cluster, item in zip(related, items, strict=True)
-        if cluster in marked or split_of(item, salt) == "held-out"
+        item for cluster, item, out in zip(related, items, salted, strict=True) if out or cluster in marked
     ]
 
 

@@ -8,7 +8,8 @@ import msgspec
 from demur.errors import InputError
 from demur.options.groups import Selection
 from demur.records import Item, Side, Suite
-from demur.suites.split import draw, split_key, split_of
+from demur.suites.identity import group_column
+from demur.suites.split import draw, held_out, split_key
 
 
 def select(suite: Suite, selection: Selection) -> Suite:
@@ -19,7 +20,8 @@ def select(suite: Suite, selection: Selection) -> Suite:
     split, salt, limit = selection.split, selection.salt, selection.limit
     items = suite.items
     if split != "all":
-        items = tuple(item for item in items if split_of(item, salt) == split)
+        held = held_out(items, salt, group_column(items, selection.group_column, suite.name))
+        items = tuple(item for item, out in zip(items, held, strict=True) if out == (split == "held-out"))
         if not items:
             raise InputError(
                 f"None of the {len(suite.items)} prompts of {suite.name} is in the {split} split. "

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import NO, YES, exact_judge, item, scripted_run, suite_rows, write_csv
+from helpers import NO, YES, exact_judge, item, scripted_run, split_of, suite_rows, write_csv
 from hypothesis import given
 from hypothesis import strategies as st
 from servers import Server, chat, reply
@@ -14,7 +14,6 @@ from demur.api.run import prepare
 from demur.options.measuring import RunOptions
 from demur.records import Suite
 from demur.stats.thresholds import within_budget
-from demur.suites.split import split_of
 from demur.targets.guards.outputs import READERS
 
 

@@ -1,0 +1,86 @@
+"""What --by means: a column, a column of times by day, week or month, or several of them crossed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+
+from demur.errors import InputError
+from demur.records import Item
+from demur.store.table import Ints
+from demur.suites.identity import column_named, columns_of
+from demur.words import natural
+
+_PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
+# Nine or ten digits of seconds, from 1973 on, then perhaps their thousandths, millionths or billionths.
+_UNIX_TIME = re.compile(r"(\d{9,10})((?:\d{3}){0,3})(?:\.\d*)?")
+
+
+def moment(text: str) -> datetime | None:
+    """An ISO 8601 or Unix time, in UTC. One with no zone is taken to be in UTC."""
+    try:
+        if unix := _UNIX_TIME.fullmatch(text.strip()):
+            return datetime.fromtimestamp(float(f"{unix[1]}.{unix[2]}"), UTC)
+        found = datetime.fromisoformat(text.strip().removesuffix(" UTC").replace("/", "-"))
+        return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def moments(items: Sequence[Item], column: str) -> list[datetime | None]:
+    """Each item's time; None where its cell is empty."""
+    found = []
+    for item in items:
+        found.append(moment(text) if (text := item.field(column)) else None)
+        if text and not found[-1]:
+            raise InputError(
+                f"The {column} of prompt {item.id}, {text[:40]!r}, is not a time. Write times as "
+                "2026-11-03T09:30:00Z, as 2026-11-03, or as Unix time."
+            )
+    return found
+
+
+class Grouping:
+    """One --by, such as `segment`, `segment,region` or `time:week`."""
+
+    def __init__(self, items: Sequence[Item], columns: Sequence[str], asked: str, where: str) -> None:
+        self._items = items
+        self.parts: list[tuple[str, str]] = []
+        """Each column, with its period if it has one."""
+        for part in [asked] if asked.lower() in columns else asked.split(","):
+            name, _, period = part.rpartition(":")
+            if name and part.lower() not in columns and (period := period.strip().lower()) not in _PERIODS:
+                raise InputError(f"--by {part}: a column of times is grouped by day, week or month.")
+            timed = name and part.lower() not in columns
+            self.parts.append(
+                (column_named(columns, name if timed else part, where), period if timed else "")
+            )
+        self.names = [f"{column}:{period}" if period else column for column, period in self.parts]
+        self.name = ",".join(self.names)
+        self.over_time = len(self.parts) == 1 and bool(self.parts[0][1])
+
+    def groups(self) -> dict[tuple[str, ...], Ints]:
+        """The positions of the items with each combination of values, in natural order."""
+        found: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for position, values in enumerate(zip(*(self._values(*part) for part in self.parts), strict=True)):
+            found[values].append(position)
+        return {key: np.array(found[key]) for key in sorted(found, key=lambda key: list(map(natural, key)))}
+
+    def _values(self, column: str, period: str) -> list[str]:
+        if not period:
+            return [item.field(column) for item in self._items]
+        days = [time and time.date() for time in moments(self._items, column)]
+        names = {day: day.strftime(_PERIODS[period]) if day else "" for day in set(days)}
+        return [names[day] for day in days]
+
+
+def group_name(values: Sequence[str]) -> str:
+    return values[0] if len(values) == 1 else " / ".join(value or "(none)" for value in values)
+
+
+def require_groups(items: Sequence[Item], by: Sequence[str], where: str) -> None:
+    """Refuse a --by that the items can't serve, before anything is paid for."""
+    for asked in by:
+        Grouping(items, columns_of(items), asked, where).groups()
