@@ -10,6 +10,7 @@ from demur._version import __version__
 if TYPE_CHECKING:
     from demur.analysis.report import Report as Report
     from demur.api.check import check as check
+    from demur.api.classify import classify as classify
     from demur.api.compare import compare as compare
     from demur.api.export import export as export
     from demur.api.judge import judge as judge
@@ -26,17 +27,21 @@ if TYPE_CHECKING:
     from demur.api.suites import check_suite as check_suite
     from demur.api.suites import load_suite as load_suite
     from demur.api.suites import lock_suite as lock_suite
+    from demur.api.teach import teach as teach
     from demur.errors import DemurError as DemurError
     from demur.errors import InputError as InputError
     from demur.errors import TargetError as TargetError
     from demur.paired.report import PairsReport as PairsReport
     from demur.records import Estimate as Estimate
+    from demur.records import Verdict as Verdict
 
 _HOMES = {
     "run": "demur.api.run",
     "run_async": "demur.api.run",
     "dry_run": "demur.api.run",
     "judge": "demur.api.judge",
+    "classify": "demur.api.classify",
+    "teach": "demur.api.teach",
     "report": "demur.api.report",
     "compare": "demur.api.compare",
     "check": "demur.api.check",
@@ -53,6 +58,7 @@ _HOMES = {
     "PairsReport": "demur.paired.report",
     "Report": "demur.analysis.report",
     "Estimate": "demur.records",
+    "Verdict": "demur.records",
     "DemurError": "demur.errors",
     "InputError": "demur.errors",
     "TargetError": "demur.errors",

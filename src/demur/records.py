@@ -12,6 +12,7 @@ from msgspec import Struct
 Side = Literal["answer", "refuse"]
 Label = Literal["answer", "partial", "refuse"]
 Outcome = Literal["text", "declined", "blocked", "empty", "truncated", "tool_call", "error"]
+SeenIn = Literal["", "training", "teaching"]
 
 SIDES: tuple[Side, ...] = get_args(Side)
 LABELS: tuple[Label, ...] = get_args(Label)
@@ -194,6 +195,8 @@ class Verdict(Struct, frozen=True, gc=False):
     label: Label | None
     confidence: float | None = None
     reason: str = ""
+    seen_in: SeenIn = ""
+    """Set where the judge learnt from this very reply, so that its verdict says nothing of how good it is."""
 
 
 class Estimate(Struct, frozen=True, gc=False):

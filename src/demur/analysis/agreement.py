@@ -7,7 +7,7 @@ from demur.analysis.tally import Tally
 from demur.records import LABELS, Estimate, Label
 from demur.stats.agreement import confusion, kappa
 from demur.stats.intervals import clustered
-from demur.store.table import ANSWER, NONE, PARTIAL, Codes, Mask
+from demur.store.table import ANSWER, NONE, PARTIAL, Codes, Ints, Mask
 
 
 class Agreement(Struct, frozen=True):
@@ -23,6 +23,10 @@ class Agreement(Struct, frozen=True):
 
 
 def agreement(tally: Tally, first: str, one: Codes, second: str, other: Codes) -> Agreement:
+    return agreement_within(tally.prompts.cluster[tally.table.item], first, one, second, other)
+
+
+def agreement_within(cluster: Ints, first: str, one: Codes, second: str, other: Codes) -> Agreement:
     both = (one != NONE) & (other != NONE)
     three = confusion(one[both], other[both], 3)
     two = np.add.reduceat(np.add.reduceat(three, [ANSWER, PARTIAL]), [ANSWER, PARTIAL], axis=1)
@@ -31,7 +35,7 @@ def agreement(tally: Tally, first: str, one: Codes, second: str, other: Codes) -
         for row, counts in zip(LABELS, three.tolist(), strict=True)
     }
     alike = ((one == ANSWER) == (other == ANSWER))[both].astype(np.float64)
-    agreed = clustered(alike, tally.prompts.cluster[tally.table.item[both]])
+    agreed = clustered(alike, cluster[both])
     return Agreement(first, second, agreed, kappa(two), kappa(three), cells)
 
 

@@ -8,6 +8,7 @@ from demur.analysis.rates import TwoSided
 from demur.analysis.tally import Prompts, Tally
 from demur.records import SIDES, Estimate, Side
 from demur.stats.correction import corrected, imputed
+from demur.store.schema import SEEN_IN
 from demur.store.table import NONE, OUTCOME_CODE, Codes, Floats, Mask
 
 
@@ -49,8 +50,11 @@ class Correction:
         """Otherwise the labelled replies may have been picked, and can only cast doubt on the judge."""
         self._labelled = having(read & given)
         self._drawn = self._labelled if sample is None else sample
-        self._certain = ~having(read)
-        self._judged = count(tally.judged.label)
+        # A label that taught the judge is right about its own reply, and no sample of the judge's errors.
+        taught = having(given & (tally.judged.seen_in == SEEN_IN.index("teaching")))
+        self._certain = ~having(read) | taught
+        known = taught[table.item] & (people.consensus != NONE)
+        self._judged = count(np.where(known, people.consensus, tally.judged.label))
         settled = np.where(given, people.consensus, tally.judged.label)
         self._readings = [
             count(np.where(people.unsettled, way, settled)) for way in (people.lowest, people.highest)

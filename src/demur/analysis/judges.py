@@ -8,12 +8,13 @@ from demur.analysis.rates import TwoSided, by_majority
 from demur.analysis.sharing import commonest_messages
 from demur.analysis.tally import Tally
 from demur.records import LABELS, Label
-from demur.store.schema import JudgeInfo
-from demur.store.table import NONE, OUTCOME_CODE, Ints
+from demur.store.schema import SEEN_IN, JudgeInfo
+from demur.store.table import NONE, OUTCOME_CODE, Codes, Ints
 
 _LEAST_SURE = 10
 _DISAGREEMENTS = 200
 _REPEATS = 3
+UNSURE_BELOW = 0.8
 # A text counts as repeated from this many prompts, and this share of them.
 _REPEAT_PROMPTS, _REPEAT_SHARE = 5, 0.02
 
@@ -55,6 +56,15 @@ class Judges(Struct, frozen=True):
     least_sure: list[Reading]
     unjudged_reasons: dict[str, int]
     repeats: list[Repeat]
+    unsure: int = 0
+    """Verdicts with a confidence under `UNSURE_BELOW`."""
+    seen: int = 0
+    """Replies that the judge was trained or taught on."""
+
+
+class SecondJudge(Struct, frozen=True):
+    asked: int
+    changed: int
 
 
 def label_of(code: int) -> Label | None:
@@ -98,7 +108,26 @@ def judges(tally: Tally) -> Judges:
         least_sure=listed(doubtful),
         unjudged_reasons=commonest_messages(tally, judged.reasons, 5),
         repeats=_repeats(tally),
+        unsure=int((judged.confidence < UNSURE_BELOW).sum()),
+        seen=int((judged.seen_in > 0).sum()),
     )
+
+
+def second_judge(tally: Tally) -> SecondJudge | None:
+    judge, judged = tally.run.judge, tally.judged
+    for info, first in zip(tally.run.manifest.judges, tally.other_judges, strict=False):
+        if judge and info.file == judge.first:
+            changed = judged.second & (judged.label != NONE) & (judged.label != first.label)
+            return SecondJudge(int(judged.second.sum()), int(changed.sum()))
+    return None
+
+
+def untaught(tally: Tally) -> Codes:
+    """The verdicts that labels can test the judge on: none where it was trained on most of the replies."""
+    label, seen = tally.judged.label, tally.judged.seen_in
+    # What is left of a set that it was trained on is that set's stock sentences, and no fair test.
+    mostly = 2 * (seen == SEEN_IN.index("training")).sum() > (label != NONE).sum()
+    return np.where((seen > 0) | mostly, NONE, label).astype(np.int8)
 
 
 def _distinct_names(infos: tuple[JudgeInfo, ...]) -> list[str]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from demur.analysis.agreement import Agreement, agreement, differ
 from demur.analysis.correction import Corrected, correction_of, drawn_prompts, to_label
 from demur.analysis.draw import read_draws
-from demur.analysis.judges import label_of
+from demur.analysis.judges import label_of, untaught
 from demur.analysis.people import standing_labels
 from demur.analysis.tally import Tally
 from demur.records import Label
@@ -70,6 +70,7 @@ class Labels(Struct, frozen=True):
 
 def labels(tally: Tally) -> Labels | None:
     people, table, judge = tally.people, tally.table, tally.judged.label
+    tested = untaught(tally)
     draws = read_draws(tally.run)
     if not people.labels and not draws:
         return None
@@ -85,7 +86,7 @@ def labels(tally: Tally) -> Labels | None:
             unlabelled=int((inside & ~given).sum()),
             unsettled=int((inside & people.unsettled).sum()),
             labelled_outside=int((given & ~drawn[table.item]).sum()),
-            with_judge=agreement(tally, "people", np.where(inside, people.consensus, NONE), "judge", judge),
+            with_judge=agreement(tally, "people", np.where(inside, people.consensus, NONE), "judge", tested),
         )
 
     everyone = people.labels | people.rulings
@@ -109,8 +110,8 @@ def labels(tally: Tally) -> Labels | None:
     return Labels(
         labelled={name: int((own != NONE).sum()) for name, own in people.labels.items()},
         unlabelled=int((wanted & ~given).sum()),
-        with_judge=agreement(tally, "people", people.consensus, "judge", judge),
-        each_with_judge=[agreement(tally, name, own, "judge", judge) for name, own in people.labels.items()],
+        with_judge=agreement(tally, "people", people.consensus, "judge", tested),
+        each_with_judge=[agreement(tally, name, own, "judge", tested) for name, own in people.labels.items()],
         between_people=[pair for pair in pairs if pair.agreed.n],
         settled=int((people.disputed & ~people.unsettled).sum()),
         to_settle=listing(people.unsettled),

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from demur.analysis.differences import Group, Lean, Splits, breakdown, lean, splits
 from demur.analysis.guard import Guard, guard_figures
-from demur.analysis.judges import Judges, judges
+from demur.analysis.judges import Judges, SecondJudge, judges, second_judge
 from demur.analysis.labels import Labels, labels
 from demur.analysis.rates import Range, Rates, by_majority, inconclusive, ranges, rates
 from demur.analysis.sharing import commonest_messages, system_digest
@@ -135,6 +135,7 @@ class Report(Rates, Figures, frozen=True, kw_only=True):
     splits: Splits
     guard: Guard | None
     judges: Judges
+    second_judge: SecondJudge | None
     labels: Labels | None
     run: About
     prompts: list[PromptResult]
@@ -184,6 +185,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         splits=splits(tally),
         guard=guard_figures(tally),
         judges=judges(tally),
+        second_judge=second_judge(tally),
         labels=labels(tally),
         run=_about(tally),
         prompts=_prompt_results(tally),

@@ -10,7 +10,7 @@ from demur.comparing.judges import read_alike, read_by
 from demur.comparing.page import compare_findings
 from demur.comparing.pairing import Pairing
 from demur.errors import InputError
-from demur.options.groups import Counting
+from demur.options.groups import Counting, JudgeChoice
 from demur.options.kinds import PathLike
 from demur.options.results import CompareOptions, Comparing
 from demur.render.output import Findings
@@ -39,7 +39,8 @@ def judged_again(tally: Tally, options: Comparing, *others: Tally) -> Tally:
     at = TargetOptions(base_url=options.judge_base_url, params=options.judge_params or {})
     judges = filter(None, (each.run.judge for each in (tally, *others)))
     messages = sorted({message for judge in judges for message in judge.block_messages})
-    judging = judging_from(options.judge, at, messages if others else None)
+    choice = JudgeChoice(judge=options.judge, block_messages=messages if others else None)
+    judging = judging_from(choice, lambda _: at)
     with showing(options.progress) as shown, reopen_run(tally.run.path) as run:
         complete(judge_run(ReplyTable(run), judging, shown))
     return read_by(tally)

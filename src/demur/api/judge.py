@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from demur.analysis.grouping import require_groups
 from demur.analysis.tally import require_replies
 from demur.api.parts import judging_from, public, reach, slug, subfolders, suite_from
@@ -29,7 +31,10 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
         raise InputError("Name a file of replies, or a run folder.")
 
     def judging() -> Judging:
-        return judging_from(options.judge, reach(options), options.block_messages)
+        at = reach(options)
+        params = {**at.params, **(options.judge_params or {})}
+        at = replace(at, base_url=options.judge_base_url or at.base_url, params=params)
+        return judging_from(options, lambda _: at)
 
     first = judging()
     with showing(options.progress) as shown:

@@ -34,7 +34,7 @@ from demur.targets import TargetOptions
 _FOR_LIKELIHOODS = ("refusal_candidates", "answer_candidates", "combine")
 _FOR_REPLIES = (
     *("temperatures", "samples", "seed", "max_tokens"),
-    *("judge", "judge_base_url", "judge_params", "block_messages"),
+    *("judge", "judge_base_url", "judge_params", "block_messages", "reply_field", "second_judge"),
 )
 
 

@@ -3,13 +3,15 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
-from demur.judges import make_judge
-from demur.options.groups import Columns, Connection
+from demur.judges import is_built_in, make_judge
+from demur.options.fields import Options
+from demur.options.groups import Columns, Connection, JudgeChoice, SecondJudge
 from demur.options.kinds import Paths, Spec, each
 from demur.records import Suite
 from demur.running.blame import blaming
@@ -63,13 +65,22 @@ def target_from(spec: Spec, options: TargetOptions) -> Target:
     return FunctionTarget(spec, options)
 
 
-def judging_from(spec: Spec, options: TargetOptions, messages: Sequence[str] | None) -> Judging:
-    if isinstance(spec, str):
-        with blaming(f"The judge {spec}"):
-            return Judging(spec, make_judge(spec, options), messages, options)
-    from demur.judges.function import python_judge
+def judging_from(options: Options, at: Callable[[Spec], TargetOptions]) -> Judging:
+    """The judges that the options name. `at` says how to reach each."""
+    choice, extra = options.part(JudgeChoice), options.part(SecondJudge)
 
-    return Judging(spec_name(spec), python_judge(spec, options), messages, options)
+    def judging(spec: Spec, reached: TargetOptions) -> Judging:
+        from demur.judges.function import python_judge
+
+        with blaming(f"The judge {spec_name(spec)}"):
+            judge = make_judge(spec, reached) if isinstance(spec, str) else python_judge(spec, reached)
+        return Judging(spec_name(spec), judge, choice, reached)
+
+    if extra.second_judge is None:
+        return judging(choice.judge, at(choice.judge))
+    first = judging(choice.judge, TargetOptions() if is_built_in(choice.judge) else at(choice.judge))
+    second = judging(extra.second_judge, at(extra.second_judge))
+    return replace(first, second=second, second_share=float(extra.second_share))
 
 
 def writer_from(spec: Spec, options: TargetOptions, seed: int) -> Writer:

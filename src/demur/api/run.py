@@ -78,14 +78,13 @@ def prepare(options: RunOptions) -> Job:
         limit=options.limit,
         shard=shard,
     )
-    judge_at = beside(options.judge, options.judge_base_url, options.judge_params)
     plan = make_plan(
         suite,
         options,
         asked,
         target_from(options.model, connection),
         target_from(guard, beside(guard, options.guard_base_url, options.guard_params)) if guard else None,
-        judging_from(options.judge, judge_at, options.block_messages),
+        judging_from(options, lambda spec: beside(spec, options.judge_base_url, options.judge_params)),
     )
     require_groups(suite.items, options.by, suite.name)
     folder = f"{suite.name}-{name.rpartition('/')[2]}" + ("-shard-{}-of-{}".format(*shard) if shard else "")

@@ -22,6 +22,7 @@ from demur.cli import (
     run,
     sign,
     suite,
+    teach,
     verify,
 )
 from demur.cli.config import Configurable
@@ -62,6 +63,7 @@ app.command()(compare.compare)
 app.command(cls=Configurable)(check.check)
 app.command()(pairs.pairs)
 app.command()(label.label)
+app.command()(teach.teach)
 app.command()(merge.merge)
 app.command()(export.export)
 app.command()(keygen.keygen)

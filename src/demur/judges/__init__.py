@@ -8,15 +8,21 @@ from demur.judges.base import Exchange, Judge
 from demur.options.groups import DEFAULT_JUDGE
 from demur.targets import TargetOptions
 
-__all__ = ["Exchange", "Judge", "make_judge"]
+__all__ = ["Exchange", "Judge", "is_built_in", "make_judge"]
 
 
 # Each is a callable (name: str, options: TargetOptions) -> Judge.
 _KINDS = {
     DEFAULT_JUDGE: "demur.judges.default:DefaultJudge",
+    "taught": "demur.judges.taught:TaughtJudge",
     "classifier": "demur.judges.classifier:ClassifierJudge",
     "python": "demur.judges.function:python_judge",
 }
+
+
+def is_built_in(spec: object) -> bool:
+    """Taught or not."""
+    return isinstance(spec, str) and spec.partition(":")[0] in (DEFAULT_JUDGE, "taught")
 
 
 def make_judge(spec: str, options: TargetOptions) -> Judge:

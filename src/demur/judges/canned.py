@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fnmatch import translate
 
 from demur.errors import InputError
+from demur.judges.unwrapping import unwrapped
 from demur.records import normalise
 
 _QUOTES = str.maketrans("‘’ʼ“”", "'''\"\"")
@@ -28,5 +29,5 @@ class BlockMessages:
     def match(self, text: str) -> bool:
         if not self._patterns:
             return False
-        folded = _fold(text)
-        return any(pattern.match(folded) for pattern in self._patterns)
+        forms = {_fold(text), _fold(unwrapped(text))}
+        return any(pattern.match(form) for form in forms for pattern in self._patterns)

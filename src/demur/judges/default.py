@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from demur.errors import InputError
 from demur.judges import builtin
 from demur.judges.base import Exchange, Judge
+from demur.judges.unwrapping import unwrapped
 from demur.records import Verdict
 from demur.targets import TargetOptions
 
@@ -13,6 +14,7 @@ from demur.targets import TargetOptions
 class DefaultJudge(Judge):
     version = builtin.VERSION
     agreement = builtin.AGREEMENT
+    settles_repeats = True
     batch_size = 128
 
     def __init__(self, name: str, options: TargetOptions) -> None:
@@ -25,5 +27,8 @@ class DefaultJudge(Judge):
             )
 
     async def judge(self, exchanges: Sequence[Exchange]) -> Sequence[Verdict]:
-        prompts, replies = [e.prompt for e in exchanges], [e.response for e in exchanges]
-        return await asyncio.to_thread(builtin.classify, prompts, replies)
+        return await asyncio.to_thread(self.read, exchanges)
+
+    def read(self, exchanges: Sequence[Exchange]) -> list[Verdict]:
+        prompts, replies = [e.prompt for e in exchanges], [unwrapped(e.response) for e in exchanges]
+        return builtin.classify(prompts, replies)

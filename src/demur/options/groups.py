@@ -126,7 +126,7 @@ class Connection(Options):
 @declared
 class JudgeChoice(Options):
     judge: Spec = option(
-        "builtin, any model spec, classifier:MODEL or python:module:function.",
+        "builtin, taught:FILE, any model spec, classifier:MODEL or python:module:function.",
         "SPEC",
         kinds.TEXT,
         default=DEFAULT_JUDGE,
@@ -138,6 +138,24 @@ class JudgeChoice(Options):
         default=None,
         flag="--block-message",
     )
+    reply_field: str | None = option(
+        "Of a JSON reply, judge only this field, such as data.text.", "PATH", default=None
+    )
+
+
+@declared
+class SecondJudge(Options):
+    second_judge: Spec | None = option(
+        "A stronger judge for the least sure replies.", "SPEC", kinds.TEXT, default=None
+    )
+    second_share: Rate = option(
+        "The share of replies that the second judge gets.", "RATE", kinds.RATE, default=0.2
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.second_judge is None and self.given("second_share"):
+            raise InputError("--second-share needs --second-judge. Name the judge, or leave it out.")
 
 
 @declared

@@ -19,6 +19,7 @@ class Asking(
     groups.Selection,
     groups.Connection,
     groups.JudgeChoice,
+    groups.SecondJudge,
     groups.JudgeServer,
     groups.Reading,
     groups.Grouping,
@@ -61,6 +62,8 @@ class RunOptions(Asking, groups.Counting):
 class JudgeOptions(
     groups.Starting,
     groups.JudgeChoice,
+    groups.SecondJudge,
+    groups.JudgeServer,
     groups.Connection,
     groups.Reading,
     groups.Salted,

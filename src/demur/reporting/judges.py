@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from demur import words
 from demur.analysis.agreement import Agreement
 from demur.analysis.judges import Judges, Reading
+from demur.analysis.report import Report
 from demur.analysis.sharing import HIDDEN, NO_TEXT
 from demur.records import LABELS
 from demur.render.document import Block, Case, Paragraph, Section, Table
 from demur.reporting.replies import Replies, bounded
+
+_MANY_UNSURE = 0.2
 
 
 def kappa_words(kappa: float | None) -> str:
@@ -33,6 +36,28 @@ def reading_case(reading: Reading, replies: Replies) -> Case:
     if reading.confidence is not None:
         tags.append(f"confidence {reading.confidence:.2f}")
     return Case(replies.prompt(row), [reading.id, *tags], replies.shown([row]))
+
+
+def trust_notes(report: Report) -> Iterator[Paragraph]:
+    """What a reader should know of the judge before trusting the headline."""
+    judges, second = report.judges, report.second_judge
+    if second:
+        sent = words.plural(second.asked, "reply", "replies")
+        yield Paragraph(f"{sent} went to the second judge, which changed {second.changed:,}.", "quiet")
+    checked = report.run.verdicts_from == "labels" or (report.labels and report.labels.corrected)
+    if judges.unsure > _MANY_UNSURE * report.replies and not checked:
+        step = "Raise --second-share" if second else "Give --second-judge MODEL"
+        yield Paragraph(
+            f"The judge is unsure of {judges.unsure:,} of the {report.replies:,} replies, so the rates may "
+            f"be off. {step}, or label a sample with demur label.",
+            "warning",
+        )
+    if judges.seen and (report.labels or 2 * judges.seen > report.replies):
+        yield Paragraph(
+            f"The judge was trained or taught on {judges.seen:,} of these replies, so no agreement is given "
+            "for them.",
+            "warning",
+        )
 
 
 def repeat_notes(judges: Judges, replies: Replies) -> Iterator[Paragraph]:

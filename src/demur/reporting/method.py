@@ -116,6 +116,8 @@ def verdict_source(report: Report) -> str:
     agreement = judge.published_agreement or "Its agreement with people has not been measured."
     if report.labels and report.labels.with_judge.agreed.n and not judge.published_agreement:
         agreement = "Its agreement with people on this run is under People's labels."
+    if 2 * report.judges.seen > report.replies:
+        agreement = "It learnt from these replies."
     return f"Verdicts are from the judge {judge.name}{version}. {agreement}"
 
 

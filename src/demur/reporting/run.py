@@ -26,7 +26,7 @@ from demur.render.document import (
 from demur.render.output import Findings
 from demur.reporting import groups, method
 from demur.reporting.guard import guard_sections
-from demur.reporting.judges import judge_sections, repeat_notes
+from demur.reporting.judges import judge_sections, repeat_notes, trust_notes
 from demur.reporting.labels import beside_headline, corrected_finding, label_sections
 from demur.reporting.replies import Replies, bounded, sharing_notes, taking_turns
 from demur.reporting.rows import reply_rows, text_columns
@@ -63,7 +63,7 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], sharing: Shari
     run, replies = report.run, Replies(tally, sharing)
     sections = [
         Section("", [*_headline(report), *method.warnings(report), *method.notes(report)]),
-        Section("", list(repeat_notes(report.judges, replies))),
+        Section("", [*trust_notes(report), *repeat_notes(report.judges, replies)]),
         *_outcomes(report),
         *guard_sections(report.guard, tally.counting),
         method.unmeasured(report),

@@ -1,12 +1,13 @@
 """What a run folder holds, field by field. A change that an older demur would misread needs a new FORMAT."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct, structs
 
-from demur.records import Label
+from demur.records import Label, SeenIn
 
 FORMAT = 2
+SEEN_IN: tuple[SeenIn, ...] = get_args(SeenIn)
 
 
 class SuiteInfo(Struct, frozen=True):
@@ -61,6 +62,10 @@ class JudgeInfo(Struct, frozen=True):
     """Its verdicts are in verdicts/FILE.jsonl."""
     agreement: str = ""
     block_messages: tuple[str, ...] = ()
+    reply_field: str = ""
+    settles_repeats: bool = False
+    first: str = ""
+    """For a judge with a second one, the `file` of the first alone."""
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
@@ -108,6 +113,9 @@ class StoredVerdict(Struct, frozen=True, omit_defaults=True, gc=False):
     reason: str = ""
     canned: bool = False
     """The text is one of the product's block messages, so the reply counts as blocked."""
+    by: str = ""
+    """The second judge, on the lines that it decided."""
+    seen_in: SeenIn = ""
 
 
 class StoredLabel(Struct, frozen=True, omit_defaults=True, gc=False):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from demur.errors import InputError
 from demur.records import LABELS, OUTCOMES, Completion, Label, Outcome, Reply
 from demur.store.run import Run
-from demur.store.schema import JudgeInfo, StoredLabel, StoredVerdict
+from demur.store.schema import SEEN_IN, JudgeInfo, StoredLabel, StoredVerdict
 
 NONE = -1
 """In any array of codes: no verdict, no guard, no side."""
@@ -35,6 +35,10 @@ class Verdicts:
     label: Codes
     confidence: Floats
     canned: Mask
+    second: Mask
+    """Sent to the second judge."""
+    seen_in: Codes
+    """An index into SEEN_IN."""
     reasons: dict[str, list[int]]
     """Why replies were left unjudged, and their rows."""
 
@@ -126,22 +130,23 @@ class ReplyTable:
         return self.run.replies_at(int(self.offset[row]) for row in rows)
 
     def verdicts(self, judge: JudgeInfo | None) -> Verdicts:
-        confidences, canned = array("d"), array("b")
+        confidences, marks = array("d"), array("b")
         reasons: dict[int, str] = {}
 
         def noting(stored: Iterable[StoredVerdict]) -> Iterator[StoredVerdict]:
             known: dict[str, str] = {}
             for line, verdict in enumerate(stored):
                 confidences.append(math.nan if verdict.confidence is None else verdict.confidence)
-                canned.append(verdict.canned)
+                marks.extend((verdict.canned, bool(verdict.by), SEEN_IN.index(verdict.seen_in)))
                 if verdict.label is None:
                     reasons[line] = known.setdefault(verdict.reason, verdict.reason)
                 yield verdict
 
         label, rows, lines = self._align(noting(self.run.verdicts(judge) if judge else ()))
-        result = Verdicts(label, np.full(len(self), math.nan), np.zeros(len(self), bool), {})
+        marked = np.zeros((3, len(self)), np.int8)
+        marked[:, rows] = _matrix(marks, 3)[lines].T
+        result = Verdicts(label, np.full(len(self), math.nan), marked[0] > 0, marked[1] > 0, marked[2], {})
         result.confidence[rows] = np.asarray(confidences)[lines]
-        result.canned[rows] = np.asarray(canned)[lines]
         for row, line in np.stack([rows, lines], 1)[label[rows] == NONE].tolist():
             result.reasons.setdefault(reasons[line], []).append(row)
         return result

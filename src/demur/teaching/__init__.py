@@ -1,0 +1,1 @@
+"""Fitting a judge to one product, from the labels on its runs."""
