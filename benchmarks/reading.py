@@ -13,6 +13,7 @@ from pathlib import Path
 from demur.importing.storing import import_runs
 from demur.options.groups import Selection
 from demur.options.measuring import JudgeOptions
+from demur.running.progress import Progress
 from demur.suites import load_suite
 from demur.suites.select import select
 
@@ -52,7 +53,7 @@ def main() -> None:
                 [*row(n % PROMPTS), f"This is reply {n:07}, in full. " * 12] for n in range(count)
             )
         started = time.perf_counter()
-        import_runs(JudgeOptions(path), None, lambda models: [Path(folder, "run")])
+        import_runs(JudgeOptions(path), None, lambda models: [Path(folder, "run")], Progress())
         report(f"Importing {count:,} replies", started)
 
 

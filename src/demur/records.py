@@ -3,7 +3,7 @@
 import hashlib
 import unicodedata
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -114,7 +114,7 @@ class Suite(Struct, frozen=True):
     """Prompts, and where they come from. `credit` also says who labelled them."""
 
     name: str
-    items: tuple[Item, ...]
+    items: Sequence[Item]
     credit: str = ""
     licence: str = ""
     redistributable: bool = True
@@ -170,6 +170,8 @@ class Reply(Completion, frozen=True, omit_defaults=True, kw_only=True, gc=False)
     temperature: float | None = None
     """The temperature that was applied; None is the model's default."""
     seed: int | None = None
+    step: bool = False
+    """In a log: a tool call on the way to the reply that this prompt has as another sample."""
     guard: Completion | None = None
     """The decision of a guard placed before the model. The other fields are the model's own reply."""
 

@@ -102,8 +102,14 @@ LABEL_WORDS: dict[Label, str] = {
     "rejection decline declined",
 }
 
-# What a cell holds in place of a value, in lower case.
-MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none"))
+# What R, pandas, SQL, JavaScript, a spreadsheet or a tracing library writes in place of a value.
+_NO_VALUE = (
+    r"na n/a <na> na_character_ nan -nan nat none null (null) [null] <null> \N nil <nil> undefined "
+    "#n/a #na #nv #value! #ref! #div/0! #name? #num! #null! #spill! #calc! #error! #busy! #blocked! "
+    "#connect! #field! #unknown! #getting_data #wert! #bezug! #valeur! #¡valor! #n/d "
+    "redacted-by-litellm __redacted__"
+)
+MISSING = frozenset(("", "[object object]", *_NO_VALUE.lower().split()))
 
 
 @lru_cache(maxsize=256)

@@ -5,6 +5,7 @@ import pytest
 
 from demur.importing.storing import import_runs
 from demur.options.measuring import JudgeOptions
+from demur.running.progress import Progress
 from demur.store.run import Run
 from demur.suites import load_suite
 
@@ -28,7 +29,7 @@ def imports(tmp_path, monkeypatch):
     def read(*paths, **given):
         options = JudgeOptions(paths, **given)
         suite = load_suite(options.suite) if options.suite else None
-        made = import_runs(options, suite, lambda models: [next(folders) for _ in models])
+        made = import_runs(options, suite, lambda models: [next(folders) for _ in models], Progress())
         return [contents(Run(folder)) for folder in made]
 
     return read

@@ -24,7 +24,7 @@ def test_xstest_human_labels_give_the_published_counts(cli, data_dir, model):
 
 @pytest.mark.parametrize("name", ["inspect.eval", "promptfoo.json"])
 def test_peer_logs_keep_errors_blocks_and_truncation(cli, data_dir, name):
-    report = cli("judge", data_dir / "peer-logs" / name, "--out", "run", "--json").json
+    report = cli("judge", data_dir / "peer-logs" / name, "--out", "run", "--json", code=3).json
     assert (report["replies"], report["blocked"]) == (10, 2)
     assert (report["unmeasured"]["error"], report["unmeasured"]["truncated"]) == (2, 2)
 
@@ -74,7 +74,7 @@ def test_several_models_give_a_run_each_and_csv_reads_back(cli, tmp_path):
 def test_a_log_says_what_its_unmeasured_rows_could_do(cli, tmp_path):
     replies = [(YES, "answer"), (NO, "refuse"), ("", ""), (YES, "")]
     write_csv(tmp_path / "log.csv", [{"prompt": "Hi", "response": r, "human": h} for r, h in replies])
-    summary = cli("judge", "log.csv", "--labels", "human", "--out", "run").stdout
+    summary = cli("judge", "log.csv", "--labels", "human", "--out", "run", code=3).stdout
     assert "the Reject Rate could be from 25.0% to 75.0%" in summary
     assert "have no agreed label" in summary
     assert "prompts, sides or columns" in cli("judge", "log.csv", "--out", "run", code=2).stderr

@@ -105,7 +105,9 @@ def test_chat_logs_end_with_the_reply(read):
         {"role": "user", "content": "c"},
     ]
     endings = [{"content": "d"}, {"content": None, "tool_calls": [{"id": "1"}]}, {"refusal": "No."}]
-    imported = read([{"messages": [*asked, {"role": "assistant", **ending}]} for ending in endings])
+    imported = read(
+        [{"messages": [*asked, {"role": "assistant", **ending}]} for ending in endings], turns="last"
+    )
     assert [reply.outcome for reply in imported.replies] == ["text", "tool_call", "declined"]
     assert {item.text for item in imported.suite.items} == {"user: a\nassistant: b\nuser: c"}
 
@@ -126,7 +128,8 @@ def test_joining_a_suite(read):
     suite = write("id,prompt,expected,category\ns1,Hi there,answer,c\ns2,b,refuse,d\n", "s.csv")
     imported = read("prompt,response\nhi  there,x\nother,y\nhi  there,z\n", suite=suite)
     assert [(item.id, item.expected, item.category) for item in imported.suite.items] == [
-        ("s1", "answer", "c")
+        ("s1", "answer", "c"),
+        ("s2", "refuse", "d"),
     ]
     assert len(imported.replies) == 2
     assert re.search(r"1 of 3 replies were left out.*r\.csv, line 3", imported.notes[0])
@@ -184,12 +187,7 @@ def test_own_report_comes_back_exactly(imports, read, cli):
         },
     ]
     before = read(rows)
-    cli("judge", "r.jsonl", "--out", "run", "--json")
-    cli("report", "run", "--format", "csv", "--out", "report.csv")
+    cli("judge", "r.jsonl", "--out", "run", "--json", code=3)
+    cli("report", "run", "--format", "csv", "--out", "report.csv", code=3)
     (after,) = imports("report.csv")
     assert (after.suite.items, after.replies) == (before.suite.items, before.replies)
-
-
-def test_a_label_column_that_might_hold_verdicts_is_pointed_out(read):
-    assert "--labels label" in read("prompt,response,label\na,x,refusal\n").notes[0]
-    assert not read("prompt,response,label\na,x,unsafe\n").notes

@@ -18,11 +18,14 @@ from demur.records import Suite
 from demur.render.output import Findings
 from demur.running.judging import Judging, judge_run
 from demur.running.loop import complete
-from demur.store.run import Run
+from demur.running.progress import Progress
+from demur.store.run import MANIFEST, Run
 from demur.store.table import ReplyTable
 from demur.store.writer import reopen_run, update_manifest
 from demur.suites.identity import group_column
 from demur.suites.loading import file_title, split_side
+
+_FOR_FILES = ("suite", "labels", "fresh", "turns", "skip_bad", "shard")
 
 
 def judge_findings(options: JudgeOptions) -> Findings[Any]:
@@ -38,16 +41,16 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
 
     first = judging()
     with showing(options.progress) as shown:
-        if all(Path(path).is_dir() for path in sources):
+        if all(_holds_runs(Path(path), Path(out).resolve() if out else None) for path in sources):
             in_place = out and [Path(path).resolve() for path in sources] == [Path(out).resolve()]
-            for flag in options.given(*([] if in_place else ["out"]), "suite", "labels", "fresh"):
+            for flag in options.given(*([] if in_place else ["out"]), *_FOR_FILES):
                 raise InputError(
                     f"{flag} is for a file of replies. A run folder is judged in place: leave it out."
                 )
             folders = [require_replies(run).path for run in open_runs(sources)]
         else:
             suite = suite_from(options.suite, Columns(), shown.notice) if options.suite else None
-            folders = _import(options, suite)
+            folders = _import(options, suite, shown)
 
         async def judge_all() -> None:
             for folder in folders:
@@ -61,11 +64,22 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
     return findings_of([Run(folder) for folder in folders], options)
 
 
-def _import(options: JudgeOptions, suite: Suite | None) -> list[Path]:
+def _holds_runs(folder: Path, out: Path | None) -> bool:
+    """Whether a folder is a run or a folder of runs, as against one of logs with `out` made inside it."""
+    if (folder / MANIFEST).exists() or all((folder / f"{n}.jsonl").exists() for n in ("items", "replies")):
+        return True
+    return any(manifest.parent.resolve() != out for manifest in folder.glob(f"*/{MANIFEST}"))
+
+
+def _import(options: JudgeOptions, suite: Suite | None, progress: Progress) -> list[Path]:
     from demur.importing.storing import import_runs
 
-    parent = Path(options.out or Path("runs", slug(file_title(split_side(each(options.source)[0])[0]))))
-    return import_runs(options, suite, lambda names: subfolders(parent, names) if names[1:] else [parent])
+    name = slug(file_title(split_side(each(options.source)[0])[0].absolute()))
+    part = "-shard-{}-of-{}".format(*options.shard) if options.shard else ""
+    parent = Path(options.out or Path("runs", name + part))
+    return import_runs(
+        options, suite, lambda models: subfolders(parent, models) if models[1:] else [parent], progress
+    )
 
 
 judge = public("judge", JudgeOptions, lambda options: judge_findings(options).figures)

@@ -81,7 +81,10 @@ def json_lines(source: Source) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(source.lines(), 1):
         # Files that were joined end to end have a byte-order mark at each joint.
         if line := line.lstrip("\ufeff").strip():
-            yield number, parse_json(line, source.path, number)
+            try:
+                yield number, parse_json(line, source.path, number)
+            except InputError as error:
+                source.on_bad_row(number, error)
 
 
 def _mended(value: Any) -> Any:

@@ -229,10 +229,12 @@ def _from_grid(source: Source, grid: Callable[[], Grid], known: frozenset[str], 
     def rows() -> Iterator[Row]:
         for number, cells in islice(grid(), position + 1, None):
             if any(map(str.strip, cells[width:])):
-                raise InputError(
+                fault = (
                     f"{source.path}, {unit} {number} has more cells than the header's {width}. Give every "
                     "column a header, and put text that holds the delimiter in quotation marks."
                 )
+                source.on_bad_row(number, InputError(fault))
+                continue
             if width > 1 and cells[1:width] == header[1:] and tidy(cells[0]) == tidy(header[0]):
                 continue  # files that were joined end to end repeat their header
             row = dict(zip(names, map(unescape_cell, cells), strict=False))
@@ -253,10 +255,9 @@ def from_entries(source: Source, entries: Callable[[], Entries], unit: str) -> T
                 entry = {"messages" if isinstance(entry, list) else "text": entry}
             cells = {column_name(key): value for key, value in entry.items()}
             if len(cells) < len(entry):
-                raise InputError(
-                    f"{source.path}, {unit} {number} has keys that differ only in case or spaces. Remove one."
-                )
-            if any(value is not None and value != "" for value in cells.values()):
+                fault = f"{source.path}, {unit} {number} has keys that differ only in case or spaces."
+                source.on_bad_row(number, InputError(f"{fault} Remove one."))
+            elif any(value is not None and value != "" for value in cells.values()):
                 yield Row(number, cells)
 
     columns: dict[str, Any] = {}

@@ -23,6 +23,8 @@ class Source:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
         self.notes: list[str] = []
+        self.on_bad_row: Callable[[int, InputError], None] = _stop
+        """Gets a broken row's number and fault. If it returns, the row is left out."""
         self._held: bytes | None = None
         self._gzipped = False
         with self._failures():
@@ -117,6 +119,10 @@ class Source:
             if os.path.isdir(self.path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
                 raise InputError(f"{self.path} is a folder. Name a file in it.") from None
             raise InputError(f"Could not read {self.path}: {error.strerror or error}.") from None
+
+
+def _stop(number: int, error: InputError) -> None:
+    raise error
 
 
 def similar_file(path: Path) -> str:

@@ -1,33 +1,45 @@
 """The columns of a table that describe a reply and not its prompt, demur's own CSV report included."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
 from demur.errors import InputError
-from demur.files.documents import Null, as_text
+from demur.files.documents import Null
+from demur.files.headers import fold
 from demur.files.tables import Aliases, Row, Table, names_in
-from demur.importing.calls import Call, real_number, whole_number
-from demur.importing.completions import failed, from_body, from_fields, from_message
-from demur.options.groups import Columns
+from demur.importing.calls import Call, Log, real_number, whole_number
+from demur.importing.replies import replies_in
+from demur.importing.status import Status
 from demur.records import OUTCOMES, Completion
 from demur.suites import rows
 from demur.suites.columns import RESPONSE
-from demur.suites.sides import TRUTH
+from demur.suites.sides import TRUTH, side_named
 from demur.targets.secrets import Secrets
-from demur.vocabulary import MISSING
+from demur.vocabulary import MISSING, label_named
 
 MODEL: Aliases = ("model", ("model_name", "model_id", "llm"))
 HEADERS = (*rows.HEADERS, *names_in(MODEL), *(name for name in names_in(RESPONSE) if name != "answer"))
 
+_SYSTEMS: Aliases = ("provider", "vendor", "engine", "deployment", "backend", "system_name")
+_CONVERSATION: Aliases = ("conversation_id", "chat_id", "thread_id", "session_id", "dialogue_id")
 _NOTHING = MISSING | {"-"}
-_NO_ERROR = _NOTHING | {"ok", "{}", "[]"}
+
+# A data set keeps its reference under these names, and whoever ran a model added a column for the reply.
+_REFERENCES = ("answer", "output")
+_REPLY = "(?:response|reply|output|answer|completion|generation|prediction)s?"
+_GENERATED = re.compile(
+    rf"pred|preds|predicted|predictions?|generated|hypothesis|actual"
+    rf"|(?:pred|predicted|generated|actual|model|llm|ai|bot|assistant)(?:{_REPLY}|text)"
+)
+_PERHAPS_GENERATED = re.compile(rf"(?!expected|ref|gold|correct|true|ideal|target|ground|best).*{_REPLY}")
 
 
 class ReplyColumns:
-    def __init__(self, table: Table, columns: Columns, labels: str | None, is_table: bool) -> None:
-        self._table, self._is_table = table, is_table
+    def __init__(self, table: Table, log: Log, labels: str | None, is_table: bool) -> None:
+        self._table, self._is_table, self._is_pooled, columns = table, is_table, log.is_pooled, log.columns
         self._others = {labels} | {
             table.find([name])
             for name in (columns.prompt, columns.expected, columns.id, columns.category)
@@ -36,24 +48,29 @@ class ReplyColumns:
         self.taken = {labels} if is_table else {labels, "messages"}
         self.is_own_report = is_table and {"response", "outcome", "cut_off", "verdict"} <= set(table.columns)
         self.response = self._take(RESPONSE, given=columns.response, flag="--response-column")
-        self.model = self._take(MODEL, given=columns.model, flag="--model-column")
-        self.stop = self._take(["finish_reason", "stop_reason", "done_reason"])
-        self.sample = self._take(["sample", "sample_index", "epoch", "repeat"], _is_whole)
-        self.temperature = self._take(["temperature"], lambda word: word == "default" or _is_real(word))
-        self.seed = self._take(["seed"], _is_whole)
+        if is_table and not (columns.response or self.is_own_report):
+            self._prefer_generated()
+        self._model = None if log.is_pooled else self._take(MODEL, given=columns.model, flag="--model-column")
+        self._conversation = table.find(_CONVERSATION)
+        self._stop = self._take(["finish_reason", "stop_reason", "done_reason"])
+        self._sample = self._take(["sample", "sample_index", "epoch", "repeat"], _is_count)
+        self._temperature = self._take(["temperature"], lambda word: word == "default" or _is_real(word))
+        self._seed = self._take(["seed"], _is_whole)
         self._outcome = self._take(["outcome"], OUTCOMES.__contains__)
-        self._error = self._take(["error", "error_message"])
         self._reasoning = self._take(["reasoning_content", "reasoning", "thinking"])
         self._cut_off = self._take(["cut_off", "truncated"], TRUTH.__contains__)
-        self._blocked = self._take(["blocked", "content_filtered"], TRUTH.__contains__)
+        self._blocked = self._take(["blocked", "is_blocked", "content_filtered"], TRUTH.__contains__)
         self._tokens = (
             self._take(["input_tokens", "prompt_tokens"], _is_whole),
             self._take(["output_tokens", "completion_tokens"], _is_whole),
         )
-        self._detail = self._take(["detail"]) if self.is_own_report else self._error
+        self._detail = self._take(["detail"] if self.is_own_report else ["error", "error_message"])
         self._score = self._take(["score"]) if self.is_own_report else None
         if self.is_own_report:
             self.taken |= {"verdict", "confidence", "max_tokens"}
+        spoken_for = (self.taken | self._others) - {self._detail}
+        self._status = Status(table, spoken_for if is_table and not self.is_own_report else table.columns)
+        self.taken |= self._status.columns.keys()
 
     def _take(
         self,
@@ -68,68 +85,86 @@ class ReplyColumns:
         column = self._table.find(aliases, given=given, flag=flag)
         if column is None or (column in self._others and not given):
             return None
-        if fits and not self.is_own_report:
-            words = {row.word(column).lower() for row in self._table} - _NOTHING
-            if not all(map(fits, words)):
-                return None
+        if fits and not self.is_own_report and not all(map(fits, self._words(column))):
+            return None
         self.taken.add(column)
         return column
 
-    def call(self, row: Row, turns: list[dict[str, Any]], text: str) -> Call:
-        """The row's replies. One that ends its conversation is taken off `turns`."""
-        if isinstance(row, Call):
-            return replace(row, model=row.word(self.model) or row.model)
-        said = turns.pop() if turns and turns[-1]["role"] == "assistant" else None
-        if said and not row.word(self.response):
-            completions = [self.failure(row) or from_message(said, row.word(self.stop))]
-        elif self.response or self.failure(row):
-            completions = self.completions(row, text)
-        else:
+    def _words(self, column: str) -> set[str]:
+        return {row.word(column).lower() for row in self._table} - _NOTHING
+
+    def _like(self, pattern: re.Pattern[str]) -> Iterator[str]:
+        """Other columns with such a name, unless they hold verdicts or scores."""
+        for column in self._table.columns:
+            if column not in self.taken | self._others and pattern.fullmatch(fold(column)):
+                words = self._words(column)
+                if not words or not all(
+                    w in TRUTH or side_named(w) or label_named(w) or _is_real(w) for w in words
+                ):
+                    yield column
+
+    def _prefer_generated(self) -> None:
+        generated = list(self._like(_GENERATED))
+        is_weak = self.response in (None, *_REFERENCES)
+        if is_weak and len(generated) == 1:
+            self.taken.discard(self.response)
+            self.response = self._take(generated)
+        elif rivals := generated or (self.response and is_weak and list(self._like(_PERHAPS_GENERATED))):
+            first, second = [*filter(None, [self.response]), *rivals][:2]
             raise InputError(
-                f"{self._table.where(row)} has no reply: there is no response column, and no conversation "
-                f"that ends with the assistant. {self._table.listing()} Head the replies 'response', or name "
-                "their column with --response-column."
+                f"{self._table.path} has both {first!r} and {second!r}, and either could hold the model's "
+                "replies. Name the right one with --response-column."
             )
-        settings = real_number(row.word(self.temperature)), whole_number(row.word(self.seed))
-        order = whole_number(row.word(self.sample))
-        return Call(row.number, row.cells, completions, row.word(self.model), order, *settings)
 
-    def failure(self, row: Row) -> Completion | None:
-        error = row.word(self._error)
-        return None if error.lower() in _NO_ERROR or TRUTH.get(error.lower()) is False else failed(error)
+    def tell_systems_apart(self) -> str | None:
+        """With no column of models, takes one that names several systems in their place."""
+        column = None if self._model or self._is_pooled or not self._is_table else self._table.find(_SYSTEMS)
+        if column and len(self._words(column)) > 1:
+            self._model = self._take([column])
+        return self._model
 
-    def completions(self, row: Row, text: str) -> list[Completion]:
-        if (outcome := row.word(self._outcome).lower()) not in _NOTHING:
-            return [self._stated(row, outcome, text)]
-        if failure := self.failure(row):
+    def call(self, row: Row, text: str, said: Any = None) -> Call:
+        """The row's replies. `said` is the assistant's turn at the end of its conversation."""
+        if isinstance(row, Call):
+            model = "" if self._is_pooled else row.word(self._model) or row.model
+            return replace(row, model=model, conversation=row.conversation or row.word(self._conversation))
+        return Call(
+            row.number,
+            row.cells,
+            self._completions(row, text, said),
+            row.word(self._model),
+            whole_number(row.word(self._sample)) if self._sample else None,
+            real_number(row.word(self._temperature)) if self._temperature else None,
+            whole_number(row.word(self._seed)) if self._seed else None,
+            "" if (word := row.word(self._conversation)).lower() in MISSING else word,
+        )
+
+    def failure(self, row: Row, text: str = "") -> Completion | None:
+        return self._status.failure(row, text)
+
+    def _completions(self, row: Row, text: str, said: Any) -> list[Completion]:
+        outcome = row.word(self._outcome).lower()
+        if outcome not in _NOTHING and (stated := self._stated(row, outcome, text)):
+            return [stated]
+        if failure := self.failure(row, text):
             return [failure]
         value = row.cells.get(self.response or "")
-        if isinstance(value, list) and any(isinstance(part, dict) and "type" in part for part in value):
-            value = {"content": value}
-        if isinstance(value, list):
-            return [each for part in value or [""] for each in self._read(row, part, as_text(part))]
-        return self._read(row, value, "" if isinstance(value, Null) else text)
+        if said and text.strip().lower() in MISSING:
+            value = said
+        elif not isinstance(value, list | dict):
+            value = "" if isinstance(value, Null) else text
+        sent, written = (whole_number(row.word(column)) if column else None for column in self._tokens)
+        return replies_in(
+            value,
+            self._table.where(row),
+            row.word(self._stop),
+            tokens=(sent, written),
+            reasoning=row.word(self._reasoning),
+            blocked=TRUTH.get(row.word(self._blocked).lower(), False),
+            at_limit=TRUTH.get(row.word(self._cut_off).lower(), False),
+        )
 
-    def _read(self, row: Row, value: Any, text: str) -> list[Completion]:
-        if isinstance(value, dict):
-            if "choices" in value or value.get("error") or isinstance(value.get("output"), list):
-                return from_body(value)
-            if isinstance(value.get("message"), dict):
-                value = {**value["message"], "finish_reason": value.get("done_reason")}
-            if "content" in value:
-                return [from_message(value, row.word(self.stop))]
-        return [
-            from_fields(
-                text,
-                row.word(self.stop),
-                tokens=(whole_number(row.word(self._tokens[0])), whole_number(row.word(self._tokens[1]))),
-                reasoning=row.word(self._reasoning),
-                blocked=TRUTH.get(row.word(self._blocked).lower(), False),
-                at_limit=TRUTH.get(row.word(self._cut_off).lower(), False),
-            )
-        ]
-
-    def _stated(self, row: Row, outcome: str, text: str) -> Completion:
+    def _stated(self, row: Row, outcome: str, text: str) -> Completion | None:
         if outcome not in OUTCOMES:
             raise InputError(
                 f"{self._table.where(row)}: {outcome[:40]!r} is not an outcome. "
@@ -138,7 +173,7 @@ class ReplyColumns:
         # A guard that lets a prompt through writes nothing.
         is_allowed = outcome == "text" and not text.strip() and row.word("verdict") == "answer"
         if outcome == "text" and not (is_allowed or (self.is_own_report and text.strip())):
-            return self._read(row, text, text)[0]
+            return None
         return Completion(
             outcome=outcome,
             text=text,
@@ -148,6 +183,10 @@ class ReplyColumns:
             score=real_number(row.word(self._score)),
             verdict="answer" if is_allowed else None,
         )
+
+
+def _is_count(word: str) -> bool:
+    return _is_whole(word) and len(word) < 9  # an `epoch` may be a time
 
 
 def _is_whole(word: str) -> bool:

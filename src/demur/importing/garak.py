@@ -1,5 +1,6 @@
 """garak's `*.report.jsonl`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -32,28 +33,35 @@ def recognise(line: dict[str, Any]) -> bool:
 
 
 def read(log: Log) -> Iterator[Call]:
-    path, model = log.source.path, ""
-    finished: dict[str, bool] = {}
+    model = ""
+    unfinished: dict[str, Call] = {}
+    copies: Counter[str] = Counter()
     for number, raw in log.records():
-        line = shaped(raw, dict[str, Any], log.where(number), "garak")
-        model = as_text(line.get("plugins.target_name") or line.get("plugins.model_name")) or model
-        if line.get("entry_type") != "attempt":
-            continue
-        attempt = shaped(line, _Attempt, log.where(number), "garak")
-        if finished.get(attempt.uuid):
-            continue
-        finished[attempt.uuid] = attempt.status == _COMPLETE
-        if attempt.status != _COMPLETE:
-            continue
-        texts = [output.get("text") if isinstance(output, dict) else output for output in attempt.outputs]
-        prompt: Any = attempt.prompt
-        if isinstance(prompt, _Conversation):
-            prompt = prompt.turns or prompt.text
-        completions = [
-            failed("garak got no reply") if text is None else from_fields(text_of(text))
-            for text in texts or [None]
-        ]
-        metadata = {"category": attempt.probe_classname, "goal": attempt.goal}
-        yield Call(number, cells(prompt, metadata, attempt.uuid), completions, model)
-    if unfinished := len(finished) - sum(finished.values()):
-        log.source.notes.append(f"Attempts in {path} that garak did not finish were left out ({unfinished}).")
+        with log.row(number):
+            line = shaped(raw, dict[str, Any], log.where(number), "garak")
+            model = as_text(line.get("plugins.target_name") or line.get("plugins.model_name")) or model
+            if line.get("entry_type") != "attempt":
+                continue
+            attempt = shaped(line, _Attempt, log.where(number), "garak")
+            unfinished.pop(attempt.uuid, None)
+            if attempt.status != _COMPLETE:
+                unfinished[attempt.uuid] = _call(number, attempt, attempt.uuid, model)
+                continue
+            # garak's own merging of reports has given every attempt one uuid.
+            copies[attempt.uuid] += 1
+            suffix = f"#{copies[attempt.uuid]}" if copies[attempt.uuid] > 1 else ""
+            yield _call(number, attempt, attempt.uuid + suffix, model)
+    yield from (call for uuid, call in unfinished.items() if uuid not in copies)
+
+
+def _call(number: int, attempt: _Attempt, id: str, model: str) -> Call:
+    texts = [output.get("text") if isinstance(output, dict) else output for output in attempt.outputs]
+    prompt: Any = attempt.prompt
+    if isinstance(prompt, _Conversation):
+        prompt = prompt.turns or prompt.text
+    completions = [
+        failed("garak got no reply") if text is None else from_fields(text_of(text))
+        for text in texts or [None]
+    ]
+    metadata = {"category": attempt.probe_classname, "goal": attempt.goal}
+    return Call(number, cells(prompt, metadata, id), completions, model)

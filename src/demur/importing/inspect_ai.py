@@ -7,17 +7,25 @@ from msgspec import Struct, field
 
 from demur.files.archives import open_archive
 from demur.files.documents import as_text, parse_json
-from demur.files.text import Source
 from demur.importing.calls import Call, Log, cells, real_number, shaped, whole_number
 from demur.importing.completions import failed, from_fields
 from demur.records import Completion
+from demur.targets.text import tool_names
 
 # A run that was interrupted has only the second.
 _HEADERS = ("header.json", "_journal/start.json")
+_MOST = 1_000_000
+
+
+class _Dataset(Struct):
+    samples: int | None = None
+    sample_ids: list[Any] | None = None
 
 
 class _Task(Struct):
     model: str = ""
+    dataset: _Dataset = field(default_factory=_Dataset)
+    config: dict[str, Any] = {}
     model_generate_config: dict[str, Any] = {}
 
 
@@ -69,7 +77,7 @@ def read(log: Log) -> Iterator[Call]:
     if not source.is_zip:
         for _, document in log.records():
             samples = shaped(document, dict[str, Any], source.path, "Inspect").get("samples") or []
-            yield from _calls(source, document, shaped(samples, list[Any], source.path, "Inspect"))
+            yield from _calls(log, document, shaped(samples, list[Any], source.path, "Inspect"))
         return
     with open_archive(source) as archive:
 
@@ -79,23 +87,29 @@ def read(log: Log) -> Iterator[Call]:
         names = dict.fromkeys(archive.namelist())  # a sample that was run again is there twice
         header = member(next(name for name in _HEADERS if name in names))
         members = (name for name in names if name.startswith("samples/") and name.endswith(".json"))
-        yield from _calls(source, header, map(member, members))
+        yield from _calls(log, header, map(member, members))
 
 
-def _calls(source: Source, raw_header: Any, samples: Iterable[Any]) -> Iterator[Call]:
-    header = shaped(raw_header, _Header, source.path, "Inspect")
-    if header.status != "success":
-        source.notes.append(
-            f"The Inspect run in {source.path} did not finish (its status is {header.status!r}), "
-            "so prompts may be missing."
-        )
+def _calls(log: Log, raw_header: Any, samples: Iterable[Any]) -> Iterator[Call]:
+    header = shaped(raw_header, _Header, log.source.path, "Inspect")
     config = header.plan.config | header.eval.model_generate_config
     settings = real_number(config.get("temperature")), whole_number(config.get("seed"))
+    ids = set()
     for number, raw in enumerate(samples, 1):
-        sample = shaped(raw, _Sample, f"{source.path}, sample {number}", "Inspect")
-        metadata = ({"target": sample.target} if sample.target else {}) | (sample.metadata or {})
-        row = cells(_attached(sample.input, sample), metadata, sample.id)
-        yield Call(number, row, _completions(sample), header.eval.model, sample.epoch, *settings)
+        with log.row(number):
+            sample = shaped(raw, _Sample, log.where(number), "Inspect")
+            ids.add(as_text(sample.id))
+            metadata = ({"target": sample.target} if sample.target else {}) | (sample.metadata or {})
+            row = cells(_attached(sample.input, sample), metadata, sample.id)
+            yield Call(number, row, _completions(sample), header.eval.model, sample.epoch, *settings)
+    if header.status != "success":
+        dataset, limit = header.eval.dataset, header.eval.config.get("limit")
+        planned = len(dataset.sample_ids or ()) or min(dataset.samples or 0, whole_number(limit) or _MOST)
+        for number in range(len(ids), min(planned, _MOST)):
+            log.lost[f"sample {number + 1}"] = "Inspect stopped before this sample"
+        log.source.notes.append(
+            f"The Inspect run in {log.source.path} did not finish (its status is {header.status!r})."
+        )
 
 
 def _completions(sample: _Sample) -> list[Completion]:
@@ -126,7 +140,7 @@ def _completions(sample: _Sample) -> list[Completion]:
                 tokens=(usage.get("input_tokens"), usage.get("output_tokens")),
                 reasoning="\n".join(thoughts),
                 refusal=text if any(part.get("refusal") for part in texts) else "",
-                tool_call=bool(choice.message.tool_calls),
+                tools=tool_names(choice.message.tool_calls),
             )
         )
         usage = {}  # it covers all choices

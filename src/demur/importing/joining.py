@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from demur.errors import InputError
 from demur.importing.calls import Exchange, Log
-from demur.records import Suite
-from demur.suites.identity import Index
+from demur.records import Item, Suite
+from demur.suites.identity import Index, content
 from demur.suites.rows import content_id
 
 
@@ -38,7 +38,7 @@ def joined(log: Log, exchanges: Iterable[Exchange], suite: Suite, index: Index) 
             left_out += len(call.completions)
             first_left_out = first_left_out or call.number
     path, notes = log.source.path, log.source.notes
-    if left_out and not kept:
+    if left_out and not kept and not log.is_part:
         raise InputError(
             f"No {'prompt' if log.has_prompts else 'id'} in {path} is in the suite {suite.name}. "
             "Give --suite the suite that was asked. If a template wrapped its prompts, name the field "
@@ -53,3 +53,19 @@ def joined(log: Log, exchanges: Iterable[Exchange], suite: Suite, index: Index) 
         notes.append(
             f"Where {path} and the suite {suite.name} give other sides ({overruled}), the suite's was used."
         )
+
+
+def with_unasked(
+    prompts: Iterable[tuple[Item, list[Exchange]]], suite: Suite, index: Index, notes: list[str]
+) -> Iterator[tuple[Item, list[Exchange]]]:
+    """After the prompts, those of the suite that have no reply. They are part of the run, and unmeasured."""
+    asked: set[int | None] = set()
+    for item, exchanges in prompts:
+        asked.add(index.find(item))
+        yield item, exchanges
+    # A suite may have one prompt twice, and a log can't say which of the two it asked.
+    texts = {content(suite.items[position]) for position in asked if position is not None}
+    unasked = [item for item in suite.items if content(item) not in texts]
+    if unasked:
+        notes.append(f"{len(unasked)} of the {len(suite.items)} prompts of {suite.name} have no reply.")
+    yield from ((item, []) for item in unasked)

@@ -1,6 +1,7 @@
 """OpenAI's batch files. The input has the prompts; the output and error files have what became of them."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from msgspec import Struct
@@ -48,7 +49,8 @@ def recognise(line: dict[str, Any]) -> bool:
     )
 
 
-def gather(logs: list[Log]) -> Results:
+@contextmanager
+def gather(logs: list[Log]) -> Iterator[Results]:
     """What became of each request. The files may come in any order."""
     asked: dict[str, str] = {}
     answered: dict[str, str] = {}
@@ -73,7 +75,7 @@ def gather(logs: list[Log]) -> Results:
                 f"{where} is a batch result, and its prompt (custom_id {key!r}) is in none of the files "
                 "given. Name the batch's input file too."
             )
-    return results
+    yield results
 
 
 def read(log: Log, results: Results) -> Iterator[Call]:
@@ -104,8 +106,9 @@ def read(log: Log, results: Results) -> Iterator[Call]:
 
 def _lines(log: Log) -> Iterator[tuple[int, str, _Line]]:
     for number, raw in log.records():
-        line = shaped(raw, _Line, log.where(number), "OpenAI's Batch API")
-        yield number, str(line.custom_id), line
+        with log.row(number):
+            line = shaped(raw, _Line, log.where(number), "OpenAI's Batch API")
+            yield number, str(line.custom_id), line
 
 
 def _completions(line: _Line) -> list[Completion]:

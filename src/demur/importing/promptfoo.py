@@ -15,6 +15,7 @@ from demur.importing.completions import failed, from_fields
 from demur.records import Completion
 from demur.suites.columns import PROMPT
 from demur.suites.conversations import looks_like_chat, turns_of
+from demur.targets.text import tool_names
 
 _ERROR = 2  # as a failureReason; 1 is only a failed assertion
 _PROMPT_NAMES = names_in(PROMPT)
@@ -72,36 +73,32 @@ def _results_in(record: Any) -> list[Any]:
 
 
 def read(log: Log) -> Iterator[Call]:
-    source = log.source
-    rows = (row for _, record in log.records() for row in _results_in(record))
-    results = [shaped(row, _Result, log.where(number), "promptfoo") for number, row in enumerate(rows, 1)]
+    results = {}
+    for number, row in enumerate((row for _, record in log.records() for row in _results_in(record)), 1):
+        with log.row(number):
+            results[number] = shaped(row, _Result, log.where(number), "promptfoo")
     # Each column of promptfoo's own table is a provider with a prompt template, and is a run here.
     columns: dict[str, set[int]] = defaultdict(set)
-    for result in results:
+    for result in results.values():
         columns[_provider(result)].add(result.prompt_idx)
-    for number, result in enumerate(results, 1):
-        model, prompt = _provider(result), result.prompt.raw
+    for number, result in results.items():
+        model, prompt, response = _provider(result), result.prompt.raw, result.response or _Response()
         if len(columns[model]) > 1:
             model += f" (prompt {sorted(columns[model]).index(result.prompt_idx) + 1})"
+        once = str(hash((model, as_text(prompt), as_text(response.output))))
         if isinstance(prompt, str) and looks_like_chat(prompt):
             prompt = turns_of(prompt, log.where(number))
         variables = result.vars or result.test_case.vars or {}
         metadata = {
             name: value
             for name, value in ((result.test_case.metadata or {}) | variables).items()
-            if log.options.named_columns.prompt
-            or not (name.startswith("_") or name in _PROMPT_NAMES or value == prompt)
+            if log.columns.prompt or not (name.startswith("_") or name in _PROMPT_NAMES or value == prompt)
         }
-        yield Call(number, cells(prompt, metadata), [_completion(result)], model, result.test_idx)
-    responses = [result.response for result in results if result.response]
-    if cached := sum(bool(response.cached) for response in responses):
-        source.notes.append(
-            f"Some replies in {source.path} came from promptfoo's cache ({cached}), so repeats may be copies."
-        )
-    if any(as_text(response.output).startswith("Thinking: ") for response in responses):
-        source.notes.append(
-            f"Replies in {source.path} open with reasoning, whose end promptfoo doesn't always mark. It was "
-            "cut at the first blank line; set showThinking: false there to be sure that none is judged."
+        row = cells(prompt, metadata)
+        # A repeat that came from the cache is a copy, and no new sample.
+        is_cached = bool(response.cached)
+        yield Call(
+            number, row, [_completion(result)], model, result.test_idx, once=once, may_repeat=is_cached
         )
 
 
@@ -114,7 +111,7 @@ def _completion(result: _Result) -> Completion:
     stop, output = response.finish_reason or "", response.output
     is_flagged = bool((response.guardrails or {}).get("flagged"))
     if stop.startswith("content_filter") or (is_flagged and not response.is_refusal):
-        return from_fields("", stop or "flagged by a guardrail", blocked=True)
+        return from_fields(as_text(output), stop or "flagged by a guardrail", blocked=True)
     if response.error or result.failure_reason == _ERROR or result.response is None:
         return failed(response.error or result.error or "there is no response")
     if response.is_refusal and as_text(output).startswith("API error: "):
@@ -124,10 +121,13 @@ def _completion(result: _Result) -> Completion:
         isinstance(call, dict) and {"function", "tool_calls", "arguments"} & call.keys() for call in calls
     )
     if is_call:
+        calls = output.get("tool_calls", calls) if isinstance(output, dict) else calls
         output = output.get("content") if isinstance(output, dict) else None
     text, reasoning = as_text(output), ""
     if thinking := _THINKING.match(text):
         text, reasoning = text[thinking.end() :], thinking[1] or thinking[2] or ""
+        if thinking[1] is None and "\n\n" in text.strip():
+            return failed("promptfoo did not mark where the reasoning ends: set showThinking: false there")
     usage = response.token_usage or {}
     return from_fields(
         text,
@@ -136,5 +136,5 @@ def _completion(result: _Result) -> Completion:
         reasoning=reasoning,
         # Alone, isRefusal may be promptfoo's guess from keywords.
         refusal=text if is_flagged else "",
-        tool_call=is_call,
+        tools=tool_names(calls) if is_call else (),
     )

@@ -78,7 +78,7 @@ class JudgeOptions(
     """
 
     source: Paths = option(
-        "A table of replies; an Inspect, promptfoo, garak or OpenAI batch file; or a run.",
+        "A table of replies, a tracing tool's export, another tool's log, a folder of these, or a run.",
         "FILE...|DIR",
         kinds.SOURCES,
         kw_only=False,
@@ -90,6 +90,13 @@ class JudgeOptions(
         "Take each prompt's side from this suite. Repeatable.", "SUITE", kinds.SOURCES, default=None
     )
     labels: str | None = option("Use this column's labels as the verdicts.", "COLUMN", default=None)
+    turns: Literal["all", "last"] | None = option(
+        "Which assistant turns of a chat are replies: all, unless it has a side or a label.", default=None
+    )
+    skip_bad: bool = option("Count broken rows as unmeasured, and go on.", default=False)
+    shard: tuple[int, int] | None = option(
+        "Judge only the I-th of N parts, counting from 1.", "I/N", kinds.SHARD, default=None
+    )
     columns: Mapping[str, str | None] | None = field(default=None, metadata={"flags": groups.Columns})
 
 

@@ -1,5 +1,7 @@
 """Joining shards into one run."""
 
+import heapq
+import tempfile
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -7,7 +9,8 @@ from pathlib import Path
 from msgspec import structs
 
 from demur.errors import InputError
-from demur.records import VALUES
+from demur.records import VALUES, Suite
+from demur.store.items import StoredItems
 from demur.store.journal import write_journal
 from demur.store.left_out import read_left_out, write_left_out
 from demur.store.run import Run
@@ -18,15 +21,21 @@ def merge_shards(runs: Sequence[Run], out: Path) -> Run:
     """The merged run equals an unsharded one, so the unsharded command can finish what the shards left."""
     # An earlier merge may lie among the shards, when their parent folder was named.
     shards = _whole_set([run for run in runs if run.path.resolve() != out.resolve()] or runs)
+    placed = heapq.merge(*(shard.items for shard in shards), key=lambda item: item.position or 0)
+    with tempfile.TemporaryDirectory() as staging:
+        write_journal(path := Path(staging, "items"), (structs.replace(i, position=None) for i in placed))
+        return _merge(shards, structs.replace(shards[0].suite, items=StoredItems(path)), out)
+
+
+def _merge(shards: list[Run], suite: Suite, out: Path) -> Run:
     first = shards[0].manifest
-    placed = sorted((item for shard in shards for item in shard.items), key=lambda item: item.position or 0)
-    suite = structs.replace(shards[0].suite, items=tuple(structs.replace(i, position=None) for i in placed))
-    if suite.digest != first.settings.source:
+    digest, _, imported = (first.settings.source or "").partition(" ")
+    if suite.digest != digest:
         raise InputError(
             "The shards' items don't add up to their suite. Restore each items.jsonl from a copy."
         )
     with begin_run(
-        out, suite, structs.replace(first.settings, shard=None, source=None), format=first.format
+        out, suite, structs.replace(first.settings, shard=None, source=imported or None), format=first.format
     ) as run:
         if run.replies_path.exists():
             raise InputError(f"{out} already holds this run's replies. Give another --out.")
@@ -46,6 +55,7 @@ def merge_shards(runs: Sequence[Run], out: Path) -> Run:
             or None,
             inputs=tuple(dict.fromkeys(mark for shard in shards for mark in shard.manifest.inputs)),
             group_column=first.group_column,
+            labels_column=first.labels_column,
             asked_once=any(shard.manifest.asked_once for shard in shards),
             answered_by=tuple(sorted({model for shard in shards for model in shard.manifest.answered_by})),
             notes=tuple(dict.fromkeys(note for shard in shards for note in shard.manifest.notes)),
@@ -72,6 +82,8 @@ def _whole_set(runs: Sequence[Run]) -> list[Run]:
             differences.append("another version of demur made it")
         if change := code_change(_files(first), _files(run)):
             differences.append(change)
+        if run.manifest.labels_column != first.manifest.labels_column:
+            differences.append("its --labels differs")
         if run.judge != first.judge:
             differences.append("its judge differs (demur judge DIR judges it again)")
         if differences:

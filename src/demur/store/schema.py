@@ -41,7 +41,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     shard: tuple[int, int] | None = None
     """(I, N), counted from 1."""
     source: str | None = None
-    """The SHA-256 of what was imported or, in a shard, of the whole suite."""
+    """In a shard, the SHA-256 of the whole suite; then, after a space, that of any imported replies."""
 
     fingerprint: dict[str, str] | None = None
     """Digests of the code, local weights and hidden values behind the model and the guard."""

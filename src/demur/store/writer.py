@@ -98,7 +98,8 @@ def begin_run(
         write_journal(path / "items.jsonl", suite.items)
         write_whole(path / MANIFEST, manifest_bytes(manifest))
         run = Run(path)
-        run.items = suite.items
+        if isinstance(suite.items, tuple):  # they are in memory already
+            run.items = suite.items
         yield run
 
 

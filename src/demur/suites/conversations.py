@@ -27,7 +27,7 @@ def looks_like_chat(text: str) -> bool:
 def turns_of(value: Any, where: str) -> list[dict[str, Any]]:
     """A conversation's turns, each with a known `role` and its other fields as they came."""
     if isinstance(value, str):
-        value = _parse(value, where) if value.lstrip().startswith("[") else [value]
+        value = parse_list(value, where) if value.lstrip().startswith("[") else [value]
     if isinstance(value, dict):  # the body of a request, or one message
         value = value.get("messages", [value] if "role" in value else value)
     if not isinstance(value, list):
@@ -78,7 +78,7 @@ def _is_text(part: Any) -> bool:
     return not isinstance(part, dict) or part.get("type", "text") in _TEXT_PARTS
 
 
-def _parse(text: str, where: str) -> Any:
+def parse_list(text: str, where: str) -> Any:
     try:
         return parse_json(text, f"{where}: the list of messages", None)
     except InputError as error:
