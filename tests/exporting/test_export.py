@@ -233,3 +233,14 @@ def test_prompts_made_from_one_template_are_compared_exactly():
     found = [match.similarity if (match := index.find(text)) else 0 for text in texts[150:]]
     assert found == [similarity if similarity >= 0.6 else 0 for similarity in closest]
     assert 0 < found.count(0) < 50
+
+
+def test_split_stops_where_the_suite_divides_itself_otherwise(tmp_path):
+    def run(out, *words):
+        marked = zip(ITEMS[::3], words, strict=True)
+        items = [structs.replace(entry, meta={**entry.meta, "split": word}) for entry, word in marked]
+        return scripted_run(tmp_path / out, SCRIPT, items, split="held-out")
+
+    assert run("agrees", "test", "train").run.suite.size == 1
+    with pytest.raises(demur.InputError, match="split column of its own"):
+        run("differs", "train", "test")

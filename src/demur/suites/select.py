@@ -9,6 +9,7 @@ from demur.errors import InputError
 from demur.options.groups import Selection
 from demur.records import Item, Side, Suite
 from demur.suites.identity import group_column
+from demur.suites.overlap import is_marked_held_out
 from demur.suites.split import draw, held_out, split_key
 
 
@@ -21,6 +22,7 @@ def select(suite: Suite, selection: Selection) -> Suite:
     items = suite.items
     if split != "all":
         held = held_out(items, salt, group_column(items, selection.group_column, suite.name))
+        _require_agreement(suite, held)
         items = tuple(item for item, out in zip(items, held, strict=True) if out == (split == "held-out"))
         if not items:
             raise InputError(
@@ -31,6 +33,17 @@ def select(suite: Suite, selection: Selection) -> Suite:
         chosen = _sample(items, limit)
         items = tuple(item for item in items if item.id in chosen)
     return msgspec.structs.replace(suite, items=items)
+
+
+def _require_agreement(suite: Suite, held: Sequence[bool]) -> None:
+    """Else --split held-out would measure on prompts that the suite's authors practised on."""
+    named = [(item, out) for item, out in zip(suite.items, held, strict=True) if item.field("split")]
+    odd = next((item for item, out in named if is_marked_held_out(item) != out), None)
+    if odd and len({is_marked_held_out(item) for item, _ in named}) == 2:
+        raise InputError(
+            f"--split goes by the salt, but {suite.name} has a split column of its own, which puts {odd.id} "
+            f"under {odd.field('split')!r}. Save the rows that you want as a file, or rename the column."
+        )
 
 
 def shard_of(item: Item, n: int) -> int:
