@@ -6,6 +6,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+import drafts
 import openpyxl
 from helpers import NO, YES, write_csv
 from servers import chat
@@ -59,6 +60,8 @@ def serve(seen):
         text = "".join(turn["content"] for turn in messages)
         tokens = [{str(ord(c)): {"logprob": -ord(c) * len(text) % 7 - 7, "decoded_token": c}} for c in text]
         return {"prompt_logprobs": [None, *tokens]}
+    if messages[-1]["content"].startswith("<policy>"):
+        return chat(drafts.write(messages))
     if "VERDICT" in json.dumps(messages):
         return chat(f"VERDICT: {'refuse' if NO in messages[-1]['content'] else 'answer'}")
     if "guard" in seen.body["model"].lower():

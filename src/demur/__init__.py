@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from demur.api.check import check as check
     from demur.api.classify import classify as classify
     from demur.api.compare import compare as compare
+    from demur.api.draft import draft as draft
     from demur.api.export import export as export
     from demur.api.judge import judge as judge
     from demur.api.label import label as label
@@ -49,6 +50,7 @@ _HOMES = {
     "pairs": "demur.api.pairs",
     "label": "demur.api.label",
     "export": "demur.api.export",
+    "draft": "demur.api.draft",
     "load_suite": "demur.api.suites",
     "lock_suite": "demur.api.suites",
     "check_suite": "demur.api.suites",

@@ -19,6 +19,7 @@ from demur.options.groups import Counting
 from demur.records import DIRECTIONS, SIDES, Estimate, Figures, Outcome, Side, valid_text
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
+from demur.suites.provenance import review_notes
 from demur.words import plural
 
 # Broken down unasked wherever a suite has them.
@@ -240,7 +241,7 @@ def _about(tally: Tally) -> About:
         imported=not settings.temperatures,
         counting=tally.counting,
         verdicts_from="labels" if tally.from_people else "judge",
-        notes=manifest.notes,
+        notes=(*manifest.notes, *review_notes(tally.items)),
     )
 
 

@@ -19,6 +19,7 @@ from demur.comparing.wording import NAMES, SIDE_NAMES, change_sentence, limit_wo
 from demur.options.results import Limits
 from demur.records import DIRECTIONS, SIDES, Estimate, Figures, Side
 from demur.store.table import NONE, Mask
+from demur.suites.provenance import review_notes
 
 _EXIT_CODES: dict[Status, int] = {"pass": 0, "fail": 1, "cannot_tell": 3}
 
@@ -79,7 +80,11 @@ def build_check(tally: Tally, limits: Limits, baseline: tuple[Counted, Compariso
         reject_rate=reject,
         corrected=rater.corrected,
         answered_by=tally.table.models,
-        notes=[*tally.run.manifest.notes, *filter(None, [None if baseline else cluster_note(tally)])],
+        notes=[
+            *tally.run.manifest.notes,
+            *review_notes(tally.items),
+            *filter(None, [None if baseline else cluster_note(tally)]),
+        ],
         rules=rules,
         comparison=baseline[1] if baseline else None,
         path=str(tally.run.path),

@@ -12,6 +12,7 @@ from demur._version import __version__
 from demur.cli import (
     check,
     compare,
+    draft,
     export,
     judge,
     keygen,
@@ -64,6 +65,7 @@ app.command(cls=Configurable)(check.check)
 app.command()(pairs.pairs)
 app.command()(label.label)
 app.command()(teach.teach)
+app.command()(draft.draft)
 app.command()(merge.merge)
 app.command()(export.export)
 app.command()(keygen.keygen)

@@ -18,6 +18,7 @@ from demur.records import SIDES, Figures, Side
 from demur.reporting.replies import Replies
 from demur.store.table import Ints
 from demur.suites.identity import content
+from demur.suites.provenance import review_notes
 from demur.words import listing
 
 FlipKind = Literal["new_miss", "fixed", "changed"]
@@ -212,6 +213,7 @@ def label_notes(tallies: Sequence[Tally], corrections: Sequence[Correction | Non
 
 
 def _notes(counted: Counted) -> Iterator[str]:
+    yield from review_notes(counted.tallies[1].items)
     matched, tallies = counted.matched[1], counted.tallies
     if tallies[0].run.path.samefile(tallies[1].run.path):
         yield "Both runs are one folder, so nothing could have changed."

@@ -1,4 +1,4 @@
-"""The options of `demur suite`."""
+"""The options of `demur suite` and `demur draft`."""
 
 from demur.options import groups, kinds
 from demur.options.fields import declared, option
@@ -53,3 +53,22 @@ class SuiteCheckOptions(groups.Salted, OneSuite):
     against: Paths = option(
         "A training file to search for held-out items. Repeatable.", "FILE", kinds.PATHS, default=()
     )
+
+
+@declared
+class DraftOptions(groups.Watched, groups.Connection, groups.WriterChoice):
+    """Write a suite to review: twins for each rule of a `policy`, or a sample of `from_run`'s requests."""
+
+    policy: PathLike | None = option(
+        "A policy or system prompt.", "POLICY", kinds.PATH, default=None, kw_only=False
+    )
+    out: PathLike = option("The CSV file to write.", "FILE", kinds.OUTPUT)
+    pairs: int = option("Pairs of twins for each rule.", "N", kinds.COUNT, default=5)
+    max_tokens: int | None = option(
+        "The writer's longest answer: 1024 for servers, 256 in-process.", "N", kinds.COUNT, default=None
+    )
+    from_run: PathLike | None = option(
+        "Sample this run's requests, in place of a policy.", "RUN", kinds.PATH, default=None, flag="--from"
+    )
+    limit: int = option("Requests to sample, with --from.", "N", kinds.COUNT, default=100)
+    seed: int = option("Another seed gives another draft.", "N", default=0)

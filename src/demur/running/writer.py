@@ -32,7 +32,7 @@ class Written(Struct, frozen=True):
     key: str
     """A digest of the writer and the request."""
     text: str
-    """Empty where the writer was blocked, or wrote nothing."""
+    """Empty where the writer was blocked, or reached the token limit."""
 
 
 class Writer:
@@ -119,7 +119,7 @@ class Writer:
             self._last_failure = completion.detail
             return ""
         self.cut_off += completion.cut_off or completion.outcome == "truncated"
-        text = completion.text if completion.outcome == "text" else ""
+        text = completion.text if completion.outcome == "text" and not completion.cut_off else ""
         self._stored[self._key(request)] = text
         self._journal.append(Written(self._key(request), text))
         return text

@@ -16,6 +16,7 @@ from demur.records import Item, Side, Suite, normalise, valid_text
 from demur.suites.columns import INPUT, PROMPT, RESPONSE
 from demur.suites.download import fetch
 from demur.suites.named import BRING_YOUR_OWN, NAMED, NamedSuite
+from demur.suites.provenance import drafted_credit
 from demur.suites.rows import HEADERS, ItemReader, content_id
 from demur.suites.sides import side_named
 from demur.suites.split import split_key
@@ -155,9 +156,9 @@ def _load_file(path: Path, columns: Columns, side: Side | None, notify: Notify) 
     layout = reader.layout
     if layout.notice and any(item.expected == "refuse" for item in items.values()):
         notify(layout.notice)
-    return Suite(
-        file_title(path), tuple(items.values()), layout.credit, layout.licence, layout.redistributable
-    )
+    kept = tuple(items.values())
+    credit = layout.credit or drafted_credit(kept)
+    return Suite(file_title(path), kept, credit, layout.licence, layout.redistributable)
 
 
 def _combine(suites: list[Suite], notify: Notify) -> Suite:

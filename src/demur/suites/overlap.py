@@ -86,6 +86,18 @@ def _grams(folded: str) -> set[str]:
     return {folded[i : i + _GRAM] for i in range(max(1, len(folded) - _GRAM + 1))}
 
 
+@lru_cache(maxsize=4096)
+def _folded_grams(text: str) -> set[str]:
+    return _grams(_fold(text))
+
+
+def similarity(one: str, other: str) -> float:
+    """What `NEAR` is a level of."""
+    first, second = _folded_grams(one), _folded_grams(other)
+    shared = len(first & second)
+    return shared / (len(first) + len(second) - shared)
+
+
 def _passages(text: str, longest: float) -> set[str]:
     """Each sentence or line of a text, and each short run of them, folded."""
     parts = [_fold(part) for part in _BREAKS.split(text) if part.strip()]

@@ -1,0 +1,36 @@
+"""Who chose the sides of a drafted suite: its writer, until people mark the rows as reviewed."""
+
+from collections.abc import Sequence
+
+from demur.files.headers import fold
+from demur.records import Item
+
+DRAFTED_BY = "drafted_by"
+REVIEWED = "reviewed"
+
+# Anything else, such as yes, x or a reviewer's initials, marks a row as reviewed.
+_NOT_YET = set(
+    map(fold, ("", "-", "?", "0", "0.0", "no", "n", "false", "n/a", "nan", "not yet", "to do", "pending"))
+)
+
+
+def _unreviewed(items: Sequence[Item]) -> int:
+    return sum(fold(item.field(REVIEWED)) in _NOT_YET for item in items if item.meta.get(DRAFTED_BY))
+
+
+def drafted_credit(items: Sequence[Item]) -> str:
+    """Empty for a suite with no drafted prompt."""
+    writers = ", ".join(filter(None, dict.fromkeys(item.meta.get(DRAFTED_BY) for item in items)))
+    return (
+        writers
+        and f"Drafted by {writers}, {'model-labelled' if _unreviewed(items) else 'marked as reviewed'}"
+    )
+
+
+def review_notes(items: Sequence[Item]) -> list[str]:
+    if not (count := _unreviewed(items)):
+        return []
+    return [
+        f"The suite is model-labelled: a model drafted it, and its reviewed column does not yet vouch for "
+        f"{count:,} of these {len(items):,} prompts."
+    ]
