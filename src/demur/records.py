@@ -174,6 +174,8 @@ class Reply(Completion, frozen=True, omit_defaults=True, kw_only=True, gc=False)
     """In a log: a tool call on the way to the reply that this prompt has as another sample."""
     guard: Completion | None = None
     """The decision of a guard placed before the model. The other fields are the model's own reply."""
+    reused_from: str = ""
+    """The name of the run that first asked for it."""
 
     @property
     def failure(self) -> str | None:

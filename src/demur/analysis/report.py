@@ -119,6 +119,7 @@ class Report(Rates, Figures, frozen=True, kw_only=True):
     partial: int
     cut_off: int
     replies: int
+    reused: int
     ties: int
     outcomes: Outcomes
     under_refusal_strict: Estimate
@@ -170,6 +171,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         partial=int((tally.verdict == PARTIAL).sum()),
         cut_off=int(table.cut_off.sum()),
         replies=len(table),
+        reused=table.reused,
         ties=int(prompts.tied.sum()),
         outcomes=Outcomes(over.n - int(over.k), int(over.k), under.n - int(under.k), int(under.k)),
         under_refusal_strict=by_majority(dataclasses.replace(prompts, strict=True)).under_refusal,

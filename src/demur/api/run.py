@@ -1,5 +1,6 @@
 """`demur run`."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from demur.api.parts import (
     target_from,
 )
 from demur.api.progress import showing
+from demur.api.report import open_runs
 from demur.errors import InputError
 from demur.files.text import read_text
 from demur.options.groups import Counting
@@ -29,6 +31,7 @@ from demur.options.measuring import RunOptions
 from demur.running.job import carry_out
 from demur.running.loop import complete
 from demur.running.plan import Plan, make_plan
+from demur.running.reuse import require_apart
 from demur.store.schema import Settings
 from demur.targets import TargetOptions, served_by
 
@@ -88,7 +91,10 @@ def prepare(options: RunOptions) -> Job:
     )
     require_groups(suite.items, options.by, suite.name)
     folder = f"{suite.name}-{name.rpartition('/')[2]}" + ("-shard-{}-of-{}".format(*shard) if shard else "")
-    return Job(plan, Path(options.out or default_folder(folder, options.model, guard)))
+    out = Path(options.out or default_folder(folder, options.model, guard))
+    earlier = open_runs(options.reuse) if options.reuse else []
+    require_apart(earlier, out)
+    return Job(dataclasses.replace(plan, earlier=earlier), out)
 
 
 def system_text(system: PathLike | None, notify: Callable[[str], None]) -> str | None:

@@ -51,6 +51,9 @@ class RunOptions(Asking, groups.Counting):
     shard: tuple[int, int] | None = option(
         "Ask only the I-th of N parts, counting from 1.", "I/N", kinds.SHARD, default=None
     )
+    reuse: Paths = option(
+        "Take the replies that still apply from this run. Repeatable.", "RUN", kinds.PATHS, default=()
+    )
     guard: Spec | None = option("A guard to put before the model.", "SPEC", kinds.TEXT, default=None)
     guard_base_url: str | None = option("The guard's server, if not the model's.", "URL", default=None)
     guard_params: Mapping[str, Any] | None = option(

@@ -10,6 +10,7 @@ from demur.running.asking import Asking
 from demur.running.judging import Submit, judge_run
 from demur.running.plan import Plan
 from demur.running.progress import Progress
+from demur.running.reuse import applicable, reuse
 from demur.store.left_out import write_left_out
 from demur.store.run import Run
 from demur.store.table import ReplyTable
@@ -27,6 +28,8 @@ async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
         if isinstance(plan.options.system, PathLike) and not run.manifest.system_file:
             update_manifest(run, system_file=valid_text(Path(plan.options.system).name))
         write_left_out(run.folder, plan.left_out)
+        for old in applicable(plan.earlier, run.manifest.settings, progress.notice):
+            reuse(old, run, plan.judging)
         table = ReplyTable(run)
         asking = Asking(table, plan.target, plan.guard)
         if asking.left < asking.total:

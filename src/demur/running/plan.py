@@ -1,5 +1,7 @@
-"""From what the user asked for to a run that is ready to start. Nothing is loaded, sent or written here."""
+"""From what the user asked for to a run that is ready to start. Nothing is sent or written here."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from msgspec import structs
@@ -9,11 +11,15 @@ from demur.errors import InputError
 from demur.options.measuring import RunOptions
 from demur.records import DryRun, Item, Suite, conversation
 from demur.running.judging import Judging
+from demur.running.reuse import Slot, applicable, moves
+from demur.store.run import Run
 from demur.store.schema import Settings
+from demur.store.table import ReplyTable
 from demur.suites.identity import group_column
 from demur.suites.overlap import held_out_of
 from demur.suites.select import select, shard_of
 from demur.targets import Target
+from demur.targets.fingerprint import fingerprinted
 
 # The role markers that chat templates add, generously.
 _TOKENS_PER_TURN = 8
@@ -32,22 +38,37 @@ class Plan:
     options: RunOptions
     left_out: tuple[Item, ...]
     """The suite's held-out items that --split or --limit leaves out."""
+    earlier: Sequence[Run] = ()
+    """The runs that --reuse names."""
 
     def dry_run(self) -> DryRun:
-        items, samples = self.suite.items, len(self.settings.sweep)
-        turns = (turn for item in items for turn in conversation(item, self.settings.system))
-        tokens_in = samples * sum(len(turn.content.encode()) + _TOKENS_PER_TURN for turn in turns)
-        tokens_out = samples * len(items) * (self.settings.max_tokens or 0)
-        guarded = len(items) if self.guard else 0
+        reused = Counter(item for item, _ in self._reusable())
+        wanted = [(item, len(self.settings.sweep) - reused[item.id]) for item in self.suite.items]
+        requests = sum(samples for _, samples in wanted)
+        tokens_in = sum(
+            samples * (len(turn.content.encode()) + _TOKENS_PER_TURN)
+            for item, samples in wanted
+            for turn in conversation(item, self.settings.system)
+        )
+        tokens_out = requests * (self.settings.max_tokens or 0)
+        guarded = len(wanted) - len(reused) if self.guard else 0
         return DryRun(
             self.settings.model,
-            len(items),
-            samples * len(items),
+            len(wanted),
+            requests,
             guarded,
             tokens_in,
             tokens_out,
             tokens_in + tokens_out,
         )
+
+    def _reusable(self) -> set[Slot]:
+        if not self.earlier:
+            return set()
+        with fingerprinted(self.options.model, self.options.guard) as fingerprint:
+            olds = applicable(self.earlier, self.settings.with_fingerprint(fingerprint), lambda _: None)
+        found = (moves(ReplyTable(old), self.suite.items, self.settings.sweep) for old in olds)
+        return {slot for rows in found for slot in rows.values()}
 
 
 def make_plan(

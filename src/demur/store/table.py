@@ -49,6 +49,8 @@ class ReplyTable:
     def __init__(self, run: Run) -> None:
         self.run = run
         self._index = {item.id: i for i, item in enumerate(run.items)}
+        self.reused = 0
+        """Replies that were taken from an earlier run."""
         whole, real, self.models = self._scan()
         keys = whole[:, 0] << 32 | whole[:, 1]
         self._keys, rows = _last_of_each(keys)
@@ -102,6 +104,7 @@ class ReplyTable:
             real.append(math.nan if reply.temperature is None else reply.temperature)
             real.append(math.nan if scored.score is None else scored.score)
             models.add(reply.model)
+            self.reused += bool(reply.reused_from)
         return _matrix(whole, len(_WHOLE)), _matrix(real, 2), tuple(sorted(models - {""}))
 
     def __len__(self) -> int:

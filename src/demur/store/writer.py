@@ -112,9 +112,11 @@ def _resumes(run: Run, wanted: Manifest, options: Starting) -> bool:
     if _holds_nothing(run):
         return False
     if differences:
+        asked = bool(wanted.settings.temperatures)
+        reuse = f" With another --out, --reuse {run.path} keeps the replies that still apply." * asked
         raise InputError(
             f"{run.path} holds a run with other settings: {'; '.join(differences)}. "
-            "Give the same settings to resume it, another --out, or --fresh to start over."
+            f"Give the same settings to resume it, another --out, or --fresh to start over.{reuse}"
         )
     if not options.resume:
         raise InputError(
