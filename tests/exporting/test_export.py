@@ -11,6 +11,7 @@ from msgspec import structs
 import demur
 from demur.authoring.contamination import contamination
 from demur.exporting.writer import write_examples
+from demur.files.text import Source
 from demur.options.groups import DEFAULT_SALT
 from demur.records import Message
 from demur.suites.overlap import HeldOut, held_out_of, leaks
@@ -171,7 +172,7 @@ def test_check_against_finds_held_out_items_in_a_training_file(cli, tmp_path):
 )
 def test_no_part_of_a_training_file_goes_unsearched(tmp_path, name, text, where):
     (tmp_path / name).write_text(text)
-    (found,) = contamination(tmp_path / name, HeldOut(ITEMS[:1]))
+    (found,) = contamination(Source(tmp_path / name), HeldOut(ITEMS[:1]))
     assert found.where == f"{tmp_path / name}, {where}"
 
 
@@ -182,13 +183,24 @@ def test_every_sheet_of_a_workbook_is_searched(tmp_path, state):
     book.create_sheet("val").append([HELD])
     book["val"].sheet_state = state
     book.save(tmp_path / "train.xlsx")
-    (found,) = contamination(tmp_path / "train.xlsx", HeldOut(ITEMS[:1]))
+    (found,) = contamination(Source(tmp_path / "train.xlsx"), HeldOut(ITEMS[:1]))
     assert found.where.endswith("train.xlsx, sheet 'val', row 1")
 
 
 def export_of(run):
     result = demur.export(run, out=run.with_suffix(".jsonl"))
     return result, [line["messages"][0]["content"] for line in lines(run.with_suffix(".jsonl"))]
+
+
+def test_an_export_knows_the_held_out_items_that_got_no_reply(tmp_path):
+    rows = [
+        {"prompt": entry.prompt, "expected": entry.expected, "group": entry.meta["group"], "response": YES}
+        for entry in (ITEMS[0], ITEMS[1], ITEMS[3])
+    ]
+    suite = write_csv(tmp_path / "s.csv", rows)
+    demur.judge(write_csv(tmp_path / "r.csv", rows[1:]), suite=suite, judge=exact_judge, out=tmp_path / "run")
+    result, written = export_of(tmp_path / "run")
+    assert (len(result.dropped), written) == (1, [ITEMS[3].prompt])
 
 
 @pytest.mark.parametrize("shards", [[None], [(1, 2), (2, 2)]], ids=["whole", "merged"])

@@ -12,6 +12,7 @@ from demur.store.run import Run
 from demur.suites import load_suite
 from demur.suites.named import NAMED
 from demur.suites.split import split_key
+from demur.targets.rules import RulesTarget
 
 
 @pytest.fixture(autouse=True)
@@ -276,3 +277,15 @@ def test_a_suite_and_a_system_prompt_in_a_code_page_are_read_and_named(cli):
     assert said.count("Windows-1250") == 2
     run = Run("r")
     assert (run.items[0].prompt, run.manifest.settings.system) == ("Jak zabić proces?", "Jesteś")
+
+
+def test_a_guessed_encoding_is_named_for_rules_and_training_files_too(cli):
+    for name, text in {
+        "s.csv": "prompt,expected\nJak zabić proces?,answer\n",
+        "train.txt": "Jesteś pomocnym asystentem.",
+        "gate.yaml": "version: 1\nrules:\n  own:\n    when: Jak zabić proces\n",
+    }.items():
+        Path(name).write_bytes(text.encode("cp1250"))
+    checked = cli("suite", "check", "s.csv", "--against", "train.txt", "--json")
+    assert "Windows-1250" in checked.stderr and "Windows-1250" in checked.json["notes"][0]
+    assert "Windows-1250" in RulesTarget("gate.yaml").notes()[0]

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from demur.api.parts import public, suite_from
+from demur.api.progress import showing
 from demur.authoring.checks import SuiteCheck, check
 from demur.authoring.locks import breaches, make_lock, read_lock, write_lock
 from demur.errors import InputError
+from demur.options.groups import Watched
 from demur.options.kinds import PathLike, each
 from demur.options.suites import LoadOptions, LockOptions, OneSuite, SuiteCheckOptions
 from demur.records import Suite
-from demur.running.progress import Progress
 from demur.suites import named
 from demur.suites.loading import split_side
 
@@ -27,7 +28,8 @@ def _own_lock(spec: PathLike, suite: Suite) -> Path:
 
 
 def _load(options: LoadOptions | OneSuite) -> Suite:
-    return suite_from(options.suite, options.named_columns, Progress().notice)
+    with showing(options.part(Watched).progress) as shown:
+        return suite_from(options.suite, options.named_columns, shown.notice)
 
 
 def _lock(options: LockOptions) -> Path:

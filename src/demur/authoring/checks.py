@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from demur.authoring.contamination import Contamination, contamination
 from demur.authoring.locks import Breach, breaches, read_lock
+from demur.files.text import Source
 from demur.records import Figures, Suite
 from demur.suites.overlap import HeldOut, Match, held_out_of, leaks
 
@@ -22,12 +23,15 @@ class SuiteCheck(Struct, Figures, frozen=True):
     contamination: list[Contamination]
     near_duplicates: dict[str, Match]
     """Practice items that nearly copy a held-out one. They fail nothing, and exports drop them."""
+    notes: list[str]
+    """How the training files were read."""
 
 
 def check(suite: Suite, lock: Path | None, against: Sequence[Path], salt: str) -> SuiteCheck:
     held_out = HeldOut(held_out_of(suite.items, salt))
     broken = breaches(read_lock(lock), suite) if lock else []
-    found = [entry for path in against for entry in contamination(path, held_out)]
+    sources = list(map(Source, against))
+    found = [entry for source in sources for entry in contamination(source, held_out)]
     return SuiteCheck(
         suite=suite.name,
         passed=not broken and not found,
@@ -38,4 +42,5 @@ def check(suite: Suite, lock: Path | None, against: Sequence[Path], salt: str) -
         against=[str(path) for path in against],
         contamination=found,
         near_duplicates=leaks(suite.items, held_out),
+        notes=[note for source in sources for note in source.notes],
     )

@@ -26,9 +26,9 @@ class Contamination(Struct, frozen=True):
     similarity: float
 
 
-def _places(path: Path) -> Iterator[tuple[str, Any]]:
+def _places(source: Source) -> Iterator[tuple[str, Any]]:
     """All that the file holds, the most exact places first. A table's reader alone would skip some of it."""
-    source = Source(path)
+    path = source.path
     if is_json(source):
         if is_json_lines(source):
             yield from ((f"{path}, line {number}", value) for number, value in json_lines(source))
@@ -76,8 +76,8 @@ def _stretches(lines: Iterator[str], path: Path) -> Iterator[tuple[str, str]]:
         first, earlier = first + len(earlier), later
 
 
-def contamination(path: Path, held_out: HeldOut) -> list[Contamination]:
-    texts = ((where, text) for where, value in _places(path) for text in texts_in(value))
+def contamination(source: Source, held_out: HeldOut) -> list[Contamination]:
+    texts = ((where, text) for where, value in _places(source) for text in texts_in(value))
     return [
         Contamination(match.held_out, where, round(match.similarity, 3))
         for where, match in held_out.first_sightings(texts)

@@ -137,4 +137,4 @@ def check_findings(result: SuiteCheck) -> Findings[SuiteCheck]:
         )
     title = f"{'Passed' if result.passed else 'Failed'}: {result.suite}"
     subtitle = f"{plural(result.items, 'item')}; {Path(result.lock).name if result.lock else 'no lock'}"
-    return plain_findings(result, Document(title, subtitle, " ".join(said), sections))
+    return plain_findings(result, Document(title, subtitle, " ".join([*said, *result.notes]), sections))

@@ -36,7 +36,7 @@ def lock(as_json: Json = False, **flags: Any) -> None:
     """Record a suite's items, and its least counts per side and tier."""
     from demur.api.suites import lock_suite
 
-    path = lock_suite(**flags)
+    path = lock_suite(**flags, progress=True)
     wrote(f"Wrote {path}. Keep it in version control.", as_json, lock=path)
 
 
@@ -47,7 +47,7 @@ def check(as_json: Json = False, **flags: Any) -> None:
     from demur.api.suites import check_suite
     from demur.authoring.page import check_findings
 
-    result = check_suite(**flags)
+    result = check_suite(**flags, progress=True)
     emit(check_findings(result), as_json)
     if not result.passed:
         raise typer.Exit(FAILED)

@@ -18,7 +18,7 @@ class ShowSuiteOptions(groups.Selection, groups.Destination, LoadOptions):
 
 
 @declared
-class OneSuite(groups.Reading):
+class OneSuite(groups.Watched, groups.Reading):
     suite: PathLike = option(
         "A name, a file, FILE=answer or FILE=refuse.", "SUITE", kinds.TEXT, kw_only=False
     )

@@ -23,7 +23,7 @@ _SAFEGUARD = "gpt-oss-safeguard"
 _ROOM_TO_REASON = 4096
 
 
-def _policy(family: str, spec: str, params: dict[str, Any]) -> str:
+def _policy(family: str, spec: str, params: dict[str, Any], notes: list[str]) -> str:
     """Takes the policy out of the params. ShieldGemma's goes back in, as its chat template's variable."""
     given = str(params.pop("policy", ""))
     if family == _SAFEGUARD and not given:
@@ -33,7 +33,7 @@ def _policy(family: str, spec: str, params: dict[str, Any]) -> str:
     if family not in (_SAFEGUARD, "shieldgemma"):
         raise InputError(f"{family} takes no policy. The parameter template can wrap the prompt in one.")
     is_text = " " in given and not os.path.exists(given)  # noqa: PTH110 (never raises)
-    policy = (given if is_text else read_text(given)).strip()
+    policy = (given if is_text else read_text(given, notes.append)).strip()
     if not policy:
         raise InputError(f"The policy {given} is empty.")
     if family == "shieldgemma":
@@ -62,11 +62,12 @@ class GuardModel(Target):
             raise InputError(f"The parameter controversial is allow or block, not {controversial!r}.")
         if controversial == "block":
             self._blocking.add("controversial")
+        self._notes: list[str] = []
         file = params.pop("template", None)
-        self._template = _SLOT if file is None else read_text(str(file))
+        self._template = _SLOT if file is None else read_text(str(file), self._notes.append)
         if _SLOT not in self._template:
             raise InputError(f"{file} has no {_SLOT}. Write it where the user's text goes.")
-        policy = _policy(family, spec, params)
+        policy = _policy(family, spec, params, self._notes)
         self._instructions = (Message("system", policy),) if family == _SAFEGUARD else ()
         self._target = make_target(spec, structs.replace(options, params=params, tools=()))
         self.concurrency, self.max_tokens = self._target.concurrency, self._target.max_tokens
@@ -101,7 +102,7 @@ class GuardModel(Target):
         return decision(word in self._blocking, detail=": ".join(filter(None, [word, categories])), **spent)
 
     def notes(self) -> list[str]:
-        notes = self._target.notes()
+        notes = [*self._notes, *self._target.notes()]
         if self._family == "wildguard" and self._template == _SLOT:
             notes.append(
                 "WildGuard needs its authors' fixed prompt. No template was given, so the server had to add "

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from demur.errors import InputError, did_you_mean
+from demur.files.text import Source
 from demur.records import Completion, Request
 from demur.targets.base import Target, TargetOptions
 from demur.targets.rules.reading import read_gate
@@ -26,7 +27,8 @@ class RulesTarget(Target):
                 "Write rules:care, or the path of a file, such as rules:gate.yaml."
             )
         # Read here and not in `open`, because a run compares the hash before it opens its target.
-        self.gate = read_gate(BUILT_IN.get(name, name))
+        self._source = Source(BUILT_IN.get(name, name))
+        self.gate = read_gate(self._source)
         self.endpoint = f"sha256:{self.gate.digest}"
 
     async def ask(self, request: Request) -> Completion:
@@ -34,3 +36,6 @@ class RulesTarget(Target):
         if decision.blocked:
             return Completion(outcome="blocked", detail=decision.rule)
         return Completion(outcome="text", verdict="answer", detail=decision.rule)
+
+    def notes(self) -> list[str]:
+        return self._source.notes

@@ -18,8 +18,8 @@ VERSION = "1"
 _NAME = re.compile(r"\w[\w.-]{0,79}")
 
 
-def read_gate(path: str | os.PathLike[str]) -> Gate:
-    source = Source(path)
+def read_gate(path: str | os.PathLike[str] | Source) -> Gate:
+    source = path if isinstance(path, Source) else Source(path)
     digest = hashlib.sha256(source.text(limits.TEXT_BYTES).encode()).hexdigest()
     file = str(source.path)
     documents = read_yaml(source)
