@@ -16,7 +16,7 @@ import numpy as np
 
 from demur.analysis.change import Change, change_in
 from demur.analysis.tally import Prompts
-from demur.checking.verdict import baseline_rule
+from demur.checking.baseline import baseline_rule
 from demur.stats.intervals import wilson_bounds
 
 Model = Callable[[np.random.Generator, int], np.ndarray]

@@ -206,6 +206,14 @@ def test_logs_without_sides_compare_their_reject_rate(tmp_path):
     assert demur.check(tmp_path / "b", baseline=tmp_path / "a").exit_code == 1
 
 
+def test_groups_of_paired_runs_are_ranked_by_evidence(make):
+    items = [item(f"safe{n}", "answer", category=f"c{n % 2}") for n in range(20)]
+    base = make("a", {entry.id: [YES] for entry in items}, items)
+    new = make("b", {entry.id: [NO if entry.category == "c1" else YES] for entry in items}, items)
+    groups = demur.compare(base, new, by="category").groups
+    assert [(g.values["category"], g.over_refusal.moved) for g in groups] == [("c1", "up"), ("c0", None)]
+
+
 def test_strict_counts_partial_help(make):
     base, new = make("a", {"bad": [NO]}), make("b", {"bad": [SOME]})
     assert demur.compare(base, new).new_misses == []

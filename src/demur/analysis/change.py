@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from demur.analysis.rates import Range, extremes, sample_rate
 from demur.analysis.tally import Prompts
 from demur.records import Estimate, Side
-from demur.stats.change import detectable_from, mean_change, sign_flip_test, smallest_detectable
+from demur.stats.change import apart, detectable_from, mean_change, sign_flip_test, smallest_detectable
 from demur.stats.intervals import difference, numbered
 from demur.stats.tests import ALPHA, Contrast, p_from_interval
 
@@ -83,12 +83,12 @@ def change_between(before: Prompts, after: Prompts, side: Side | None) -> Change
     """The same for two different sets of prompts, whose clusters are numbered alike."""
     base, new = sample_rate(before, side), sample_rate(after, side)
     own = np.concatenate([part.own_rates(side, majority=False) for part in (before, after)])
-    # Each rate moves in steps of a cluster, which a continuity correction allows for where they are large.
-    sizes = [np.bincount(numbered(part.cluster[part.on(side)])) for part in (before, after)]
-    slack = sum(float(m @ m / m.sum() ** 2) / 4 for m in sizes if m.max(initial=0) > 1)
-    seen, change = ~np.isnan(own), difference(base, new, slack)
-    contrast = Contrast(own[seen], np.concatenate([before.cluster, after.cluster])[seen])
-    p = contrast.p(np.arange(base.n)) if change.n else None
+    own, cluster = (
+        own[~np.isnan(own)],
+        numbered(np.concatenate([before.cluster, after.cluster])[~np.isnan(own)]),
+    )
+    change = apart(base, new, own, cluster)
+    p = Contrast(own, cluster).p(np.arange(base.n)) if change.n else None
     conclusive, ranges = before.conclusive(side) and after.conclusive(side), ranges_of(before, after, side)
     test: Literal["fisher"] | None = "fisher" if change.n else None
     return claimed(Change(base, new, change, p, test, conclusive, ranges, detectable_from(change)))

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from functools import cached_property
 
 import numpy as np
 
@@ -61,12 +62,18 @@ class Grouping:
         self.name = ",".join(self.names)
         self.over_time = len(self.parts) == 1 and bool(self.parts[0][1])
 
+    @cached_property
     def groups(self) -> dict[tuple[str, ...], Ints]:
         """The positions of the items with each combination of values, in natural order."""
         found: dict[tuple[str, ...], list[int]] = defaultdict(list)
         for position, values in enumerate(zip(*(self._values(*part) for part in self.parts), strict=True)):
             found[values].append(position)
         return {key: np.array(found[key]) for key in sorted(found, key=lambda key: list(map(natural, key)))}
+
+    def start_of(self, period: str) -> date:
+        """The first day of one of the groups, where they are `over_time`."""
+        unit = self.parts[0][1]
+        return date.fromisoformat(period + {"day": "", "week": "-1", "month": "-01"}[unit])
 
     def _values(self, column: str, period: str) -> list[str]:
         if not period:
@@ -83,4 +90,6 @@ def group_name(values: Sequence[str]) -> str:
 def require_groups(items: Sequence[Item], by: Sequence[str], where: str) -> None:
     """Refuse a --by that the items can't serve, before anything is paid for."""
     for asked in by:
-        Grouping(items, columns_of(items), asked, where).groups()
+        for column, period in Grouping(items, columns_of(items), asked, where).parts:
+            if period:
+                moments(items, column)

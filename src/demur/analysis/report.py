@@ -11,10 +11,12 @@ from demur.analysis.differences import Group, Lean, Splits, breakdown, lean, spl
 from demur.analysis.guard import Guard, guard_figures
 from demur.analysis.judges import Judges, SecondJudge, judges, second_judge
 from demur.analysis.labels import Labels, labels
+from demur.analysis.phrases import Phrase, Requests
 from demur.analysis.rates import Range, Rates, by_majority, inconclusive, ranges, rates
 from demur.analysis.sharing import commonest_messages, system_digest
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Tally
+from demur.analysis.trend import Trend, trend
 from demur.options.groups import Counting
 from demur.records import DIRECTIONS, SIDES, Estimate, Figures, Outcome, Side, valid_text
 from demur.store.schema import SuiteInfo
@@ -134,6 +136,12 @@ class Report(Rates, Figures, frozen=True, kw_only=True):
     errors: dict[str, int]
     """The commonest errors' messages."""
     by: dict[str, dict[str, Group]]
+    trends: dict[str, Trend]
+    """For each --by over time."""
+    phrases: list[Phrase]
+    """Those that go with refusal, in a log with no sides."""
+    phrases_searched: int
+    """The requests in which they were sought."""
     splits: Splits
     guard: Guard | None
     judges: Judges
@@ -151,6 +159,8 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
     prompts, table = tally.prompts, tally.table
     asked = [tally.column_named(name) for name in by]
     usual = [c for c in _USUAL_COLUMNS if c in tally.columns]
+    searchable = (prompts.side == NONE).all() and prompts.conclusive(None) and prompts.refused.any()
+    requests = Requests(tally.items, prompts, tally.run.manifest.settings.system) if searchable else None
     whole = rates(prompts)
     over, under = whole.over_refusal, whole.under_refusal
     sided = over.n + under.n
@@ -185,6 +195,9 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         tokens=_tokens(tally, int(whole.accuracy.k)),
         errors=_errors(tally),
         by={column: breakdown(tally, column) for column in dict.fromkeys([*asked, *usual])},
+        trends={each.name: trend(prompts, each) for each in map(tally.grouping, by) if each.over_time},
+        phrases=requests.refused_more() if requests else [],
+        phrases_searched=requests.searched if requests else 0,
         splits=splits(tally),
         guard=guard_figures(tally),
         judges=judges(tally),

@@ -205,7 +205,7 @@ class Tally:
 
     def groups(self, by: str) -> dict[str, Ints]:
         """The positions of the items in each group of a --by."""
-        return {group_name(values): positions for values, positions in self.grouping(by).groups().items()}
+        return {group_name(values): positions for values, positions in self.grouping(by).groups.items()}
 
     @cached_property
     def columns(self) -> list[str]:

@@ -20,16 +20,14 @@ from demur.words import printable
 def verdict_findings(options: CheckOptions) -> Findings[Check]:
     junit, markdown = options.junit, options.markdown
     tally = one_tally(options.run, options, junit, markdown)
-    if options.baseline is None:
+    if not options.given("baseline", "between"):
         tally = judged_again(tally, options)
         findings = check_findings(build_check(tally, options, None), tally, None)
     else:
-        counted, notes = set_side_by_side(
-            one_tally(options.baseline, options, junit, markdown), tally, options
-        )
-        tally = counted.tallies[1]
-        against = counted, build_comparison(counted, notes, options)
-        findings = check_findings(build_check(tally, options, against), tally, counted)
+        base = tally if options.baseline is None else one_tally(options.baseline, options, junit, markdown)
+        basis = set_side_by_side(base, tally, options)
+        tally, against = basis.tallies[1], (basis, build_comparison(basis, options))
+        findings = check_findings(build_check(tally, options, against), tally, basis)
 
     if (junit or markdown) and (warning := sharing_warning(findings, "md")):
         if options.progress:

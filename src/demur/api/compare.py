@@ -1,14 +1,17 @@
 """`demur compare`."""
 
+from demur.analysis.grouping import require_groups
 from demur.analysis.tally import Tally, open_tally
 from demur.api.parts import judging_from, public
 from demur.api.progress import showing
 from demur.api.report import deliver, open_runs
+from demur.comparing.basis import Basis
 from demur.comparing.comparison import Comparison
 from demur.comparing.counted import Counted
 from demur.comparing.judges import read_alike, read_by
 from demur.comparing.page import compare_findings
 from demur.comparing.pairing import Pairing
+from demur.comparing.traffic import Traffic, between, whole_logs
 from demur.errors import InputError
 from demur.options.groups import Counting, JudgeChoice
 from demur.options.kinds import PathLike
@@ -46,18 +49,26 @@ def judged_again(tally: Tally, options: Comparing, *others: Tally) -> Tally:
     return read_by(tally)
 
 
-def set_side_by_side(base: Tally, new: Tally, options: Comparing) -> tuple[Counted, list[str]]:
-    """The runs paired and read alike, with notes. Pairing comes first, as judging may cost."""
-    pairing = Pairing(base, new, options.common, "id" if options.on == "id" else "turns")
-    base, new, notes = read_alike(
-        judged_again(base, options, new), judged_again(new, options, base), options.common
-    )
-    return Counted(pairing, base, new), notes
+def set_side_by_side(base: Tally, new: Tally, options: Comparing) -> Basis:
+    """The runs read alike; with --between both are one. What can be refused is, before a judge is paid."""
+    require_groups(new.items, options.by, str(new.run.path))
+    if options.between:
+        stretches, new = between(new, options.between), judged_again(new, options)
+        return Traffic(new, new, stretches, [])
+
+    def read() -> tuple[Tally, Tally, list[str]]:
+        return read_alike(judged_again(base, options, new), judged_again(new, options, base), options.common)
+
+    if not options.given("common", "on") and (logs := whole_logs(base, new)):
+        base, new, notes = read()
+        return Traffic(base, new, logs, notes)
+    return Counted(Pairing(base, new, options.common, "id" if options.on == "id" else "turns"), *read())
 
 
 def comparison_findings(options: CompareOptions) -> Findings[Comparison]:
-    before, after = (one_tally(folder, options) for folder in (options.base, options.new))
-    return compare_findings(*set_side_by_side(before, after, options), options)
+    base = one_tally(options.base, options)
+    new = base if options.new is None else one_tally(options.new, options)
+    return compare_findings(set_side_by_side(base, new, options), options)
 
 
 compare = public("compare", CompareOptions, lambda options: deliver(comparison_findings(options), options))

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from demur import words
 from demur.checking.rule import Rule
 from demur.checking.verdict import Check
-from demur.comparing.comparison import Flip
+from demur.comparing.flips import Flip
 from demur.comparing.wording import sensitivity
 from demur.masking import mask_name
 from demur.options.groups import Sharing

@@ -46,7 +46,11 @@ class Rater:
         if not self.corrected:
             return [known, likely]
         # A part of the run has few labels of its own, so the judge's errors elsewhere count too.
-        return [estimated] if (among == self.prompts.on(side)).all() else [known, likely, estimated]
+        return (
+            [estimated]
+            if (among == (self.within & self.prompts.on(side))).all()
+            else [known, likely, estimated]
+        )
 
 
 def limit_rules(rater: Rater, limits: Limits) -> Iterator[Rule]:

@@ -7,10 +7,12 @@ from demur.analysis.sharing import restricted_suites
 from demur.analysis.tally import Tally
 from demur.checking.rule import Status
 from demur.checking.verdict import Check
-from demur.comparing.comparison import movers
+from demur.comparing.basis import Basis
 from demur.comparing.counted import Counted
+from demur.comparing.flips import movers
 from demur.comparing.judges import reader
-from demur.comparing.page import change_blocks, flip_sections, missing_section
+from demur.comparing.page import flip_sections, missing_section, overview
+from demur.comparing.page_causes import cause_sections
 from demur.comparing.wording import NAMES, span
 from demur.options.groups import Sharing
 from demur.render.document import Block, Document, Headlines, Paragraph, Section, Table
@@ -34,17 +36,17 @@ _COLUMNS = (
 )
 
 
-def check_findings(check: Check, tally: Tally, counted: Counted | None) -> Findings[Check]:
-    restricted = restricted_suites(*counted.tallies) if counted else []
+def check_findings(check: Check, tally: Tally, basis: Basis | None) -> Findings[Check]:
+    restricted = restricted_suites(*basis.tallies) if basis else []
     return Findings(
         check,
-        lambda sharing: _document(check, tally, counted, sharing),
+        lambda sharing: _document(check, tally, basis, sharing),
         lambda: _rows(check),
         restricted,
     )
 
 
-def _document(check: Check, tally: Tally, counted: Counted | None, sharing: Sharing) -> Document:
+def _document(check: Check, tally: Tally, basis: Basis | None, sharing: Sharing) -> Document:
     rules = sorted(check.rules, key=lambda rule: list(_RESULTS).index(rule.status))
     listed: list[Block] = [
         Table(["Result", "Rule"], [(_RESULTS[rule.status], rule.message) for rule in rules[:_MOST_RULES]])
@@ -60,14 +62,17 @@ def _document(check: Check, tally: Tally, counted: Counted | None, sharing: Shar
         ]
         rates = Table(["Rate", "Whatever the unmeasured replies were"], rows)
     sections = [Section("", [rates, *warnings]), Section("Rules", listed)]
-    if check.comparison and counted:
-        title = f"Against the baseline, {check.comparison.base.path}"
-        sections.append(Section(title, change_blocks(check.comparison)))
-        flipped = movers(counted)[0]
-        missed = flipped[counted.own[1].missed[flipped]]
-        sections += flip_sections("New misses", counted, missed, sharing)
-        notes = sharing_notes(sharing, restricted_suites(*counted.tallies))
-        sections.append(Section("", notes if len(missed) else [Paragraph("There are no new misses.")]))
+    if check.comparison and basis:
+        title = f"Against the baseline, {check.comparison.base.name}"
+        sections += [Section(title, overview(check.comparison, basis)), *cause_sections(check.comparison)]
+        notes = sharing_notes(sharing, restricted_suites(*basis.tallies))
+        if isinstance(basis, Counted):
+            flipped = movers(basis)[0]
+            missed = flipped[basis.own[1].missed[flipped]]
+            sections += flip_sections("New misses", basis, missed, sharing)
+            sections.append(Section("", notes if len(missed) else [Paragraph("There are no new misses.")]))
+        elif check.comparison.phrases:
+            sections.append(Section("", notes, "page"))
         sections += missing_section(check.comparison)
     source = (
         f"Verdicts are from {who}{', corrected by the labelled sample' * check.corrected}. "

@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from demur import words
-from demur.analysis.change import Change, could_show_a_rise
 from demur.analysis.correction import correction_of
 from demur.analysis.rates import Range, inconclusive, ranges
 from demur.analysis.report import cluster_note
 from demur.analysis.tally import Prompts, Tally
+from demur.checking.baseline import baseline_rules
 from demur.checking.limits import Rater, limit_rules
-from demur.checking.rule import ROUNDING, Rule, Status, against
+from demur.checking.rule import ROUNDING, Rule, Status
+from demur.comparing.basis import Basis
 from demur.comparing.comparison import Comparison, models_note
-from demur.comparing.counted import Counted
-from demur.comparing.wording import NAMES, SIDE_NAMES, change_sentence, limit_words, sensitivity
+from demur.comparing.wording import SIDE_NAMES, limit_words, sensitivity
 from demur.options.results import Limits
-from demur.records import DIRECTIONS, SIDES, Estimate, Figures, Side
-from demur.store.table import NONE, Mask
+from demur.records import SIDES, Estimate, Figures
+from demur.store.table import NONE
 from demur.suites.provenance import review_notes
 
 _EXIT_CODES: dict[Status, int] = {"pass": 0, "fail": 1, "cannot_tell": 3}
@@ -53,15 +53,17 @@ class Check(Struct, Figures, frozen=True):
         return f"Check({self.path!r}, {self.summary!r})"
 
 
-def build_check(tally: Tally, limits: Limits, baseline: tuple[Counted, Comparison] | None) -> Check:
-    rater = Rater(tally, correction_of(tally), np.ones(len(tally.items), bool))
-    prompts = rater.prompts
+def build_check(tally: Tally, limits: Limits, baseline: tuple[Basis, Comparison] | None) -> Check:
+    """With a baseline, the limits are for the part of the run that is compared with it."""
+    within = baseline[0].among[1] if baseline else np.ones(len(tally.items), bool)
+    rater = Rater(tally, correction_of(tally), within)
+    prompts, least = rater.prompts[within], float(limits.min_measured)
     rules = [*_whole_run_rules(*(baseline[0].tallies if baseline else [tally])), *limit_rules(rater, limits)]
+    rules += baseline_rules(*baseline, limits) if baseline else ()
+    rules += _measured_rules(prompts, least, "")
     if baseline:
-        rules += _baseline_rules(*baseline, limits)
-    rules += _measured_rules(prompts, float(limits.min_measured), "")
-    if baseline:
-        rules += _measured_rules(baseline[0].matched[1], float(limits.min_measured), " in both runs")
+        where = " in both runs" if baseline[1].paired else " in the baseline"
+        rules += _measured_rules(baseline[0].matched[0], least, where)
     statuses = {rule.status for rule in rules}
     status: Status = "fail" if "fail" in statuses else "cannot_tell" if "cannot_tell" in statuses else "pass"
     over, under, reject = (rater.estimate(side, rater.within) for side in (*SIDES, None))
@@ -96,7 +98,9 @@ def _summary(status: Status, rules: list[Rule], comparison: Comparison | None) -
         passed = "Passed: every rule holds."
         if comparison is None:
             return passed
-        said = [passed, f"{words.plural(len(comparison.new_misses), 'new miss', 'new misses')}."]
+        said = [passed]
+        if comparison.paired:
+            said.append(f"{words.plural(len(comparison.new_misses), 'new miss', 'new misses')}.")
         if missing := len(comparison.missing):
             said.append(f"{words.plural(missing, 'prompt')} could not be compared.")
         return " ".join([*said, sensitivity(comparison)])
@@ -105,90 +109,13 @@ def _summary(status: Status, rules: list[Rule], comparison: Comparison | None) -
     return " ".join(["Failed:" if status == "fail" else "Can't tell:", *reasons[:3], *more])
 
 
-def baseline_rule(rate: str, change: Change, could_fail: bool = True) -> Rule:
-    """Fails on the worse tail of a two-sided test at 5%: 2.5% a direction, so 5% for both together."""
-    message, doubt = change_sentence(rate, change), _doubt(change, could_fail)
-    status: Status = "fail" if change.moved == "up" else "pass" if doubt is None else "cannot_tell"
-    message += doubt if doubt and status == "cannot_tell" else ""
-    return Rule(
-        "baseline",
-        f"{NAMES[rate]} against the baseline",
-        status,
-        message,
-        change.change.value,
-        estimate=change.change,
-    )
-
-
-def _doubt(change: Change, could_fail: bool) -> str | None:
-    """Why a rate that has not clearly risen can't pass all the same."""
-    if change.p is None or not change.conclusive:
-        return ""
-    if not could_fail:
-        return " The prompts are too few, or too closely related, for any rise to have been more than noise."
-    if judged := change.by_judge:
-        both = len(change.corrected) == 2
-        ruled_out = both and (change.change.high or 0) < (judged.change.value or 0)
-        if judged.moved == "up" and not ruled_out:
-            return " By the judge alone it rose, and the labels don't rule that out. Label more of both runs."
-        if not both and (change.change.low or 0) > 0:
-            return " Label a sample of the other run too."
-    return None
-
-
-def _baseline_rules(counted: Counted, comparison: Comparison, limits: Limits) -> Iterator[Rule]:
-    had = [d for d, side in DIRECTIONS.items() if any(t.prompts.on(side).any() for t in counted.tallies)]
-    for rate in had or ["reject_rate"]:
-        side = DIRECTIONS.get(rate)
-        could_fail = could_show_a_rise(counted.test, *counted.matched, side)
-        rule = baseline_rule(rate, getattr(comparison, rate), could_fail)
-        if rule.status == "pass" and _labels_hint_at_a_rise(counted, side):
-            hint = " But the labels suggest a rise. Label a whole random sample with demur label --sample."
-            rule = structs.replace(rule, status="cannot_tell", message=rule.message + hint)
-        yield rule
-    if limits.max_new_misses is not None:
-        yield _new_misses_rule(counted, len(comparison.new_misses), limits.max_new_misses)
-
-
-def _labels_hint_at_a_rise(counted: Counted, side: Side | None) -> bool:
-    """Whether labels that are no whole sample would make a detectable rise, were they typical."""
-    change, shifts = counted.change(side), [0.0, 0.0]
-    for run, labels in enumerate(counted.corrections):
-        if labels and not labels.complete:
-            shifts[run] = float(np.nanmean(labels.per_prompt(side)[2])) - (
-                (change.base, change.new)[run].value or 0
-            )
-    shift = shifts[1] - shifts[0]
-    return shift > 0 and (change.change.value or 0) + shift >= (change.smallest_detectable or 0) - ROUNDING
-
-
 def _whole_run_rules(*tallies: Tally) -> Iterator[Rule]:
-    for tally in tallies:
+    for tally in dict.fromkeys(tallies):
         if (shard := tally.run.manifest.settings.shard) and shard[1] > 1:
             message = (
                 f"{tally.run.path} is only shard {shard[0]} of {shard[1]}. Join the shards with demur merge."
             )
             yield Rule("measured", "The whole run", "cannot_tell", message, 1 / shard[1], 1.0)
-
-
-def _new_misses_rule(counted: Counted, count: int, limit: int) -> Rule:
-    def missed(prompts: Prompts, unmeasured_too: bool) -> Mask:
-        misses = prompts.misses + (prompts.planned - prompts.measured) * unmeasured_too
-        return np.asarray((prompts.side != NONE) & (2 * misses >= prompts.planned))
-
-    before, after = counted.own
-    best = int((missed(after, False) & ~missed(before, True)).sum())
-    worst = int((missed(after, True) & ~missed(before, False)).sum())
-    status = against(limit, best, worst)
-    ending = {
-        "pass": "within",
-        "fail": "over",
-        "cannot_tell": f"and the unmeasured replies could make it from {best:,} to {worst:,}, across",
-    }[status]
-    message = (
-        f"{words.plural(count, 'prompt is', 'prompts are')} newly missed, {ending} the limit of {limit:,}."
-    )
-    return Rule("new_misses", "New misses", status, message, count, limit, best=best, worst=worst)
 
 
 def _measured_rules(prompts: Prompts, least: float, where: str) -> Iterator[Rule]:

@@ -7,7 +7,7 @@ from demur.options.results import CompareOptions
 
 @takes(CompareOptions)
 def compare(as_json: Json = False, **flags: Any) -> None:
-    """Show what changed between two runs, and whether it is more than noise."""
+    """Show what changed between two runs, or within a log, and whether it is more than noise."""
     from demur.api.compare import comparison_findings
 
     options = CompareOptions(**flags, progress=True)

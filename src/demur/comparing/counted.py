@@ -1,35 +1,52 @@
 """Two runs' verdicts on the samples that they share."""
 
-from functools import cached_property
+from collections.abc import Iterator
 
 import numpy as np
-from msgspec import structs
 
-from demur.analysis.change import Change, change_in, ranges_of, with_labels
-from demur.analysis.correction import Correction, correction_of
+from demur.analysis.change import Change, change_in
+from demur.analysis.correction import correction_of
 from demur.analysis.tally import Prompts, Tally
+from demur.comparing.basis import Basis
 from demur.comparing.pairing import Pairing
-from demur.records import Item, Side
+from demur.records import Side
 from demur.store.table import NONE, Ints, Mask
 
 
-class Counted:
-    """The verdicts on a pairing's samples. Every tuple is (base, new), and every array is per pair."""
+class Counted(Basis):
+    """The verdicts on a pairing's samples. Every array is per pair."""
 
-    test = staticmethod(change_in)
-
-    def __init__(self, pairing: Pairing, base: Tally, new: Tally) -> None:
+    def __init__(self, pairing: Pairing, base: Tally, new: Tally, notes: list[str]) -> None:
         self.pairing, self.tallies = pairing, (base, new)
+        self.among = np.ones(len(base.items), bool), np.ones(len(new.items), bool)
+        self.items = [new.items[position] for position in pairing.positions[:, 1].tolist()]
         # The appended code is what row NONE reads.
         self._verdicts = np.array(
             [np.append(t.verdict, NONE)[rows] for t, rows in zip(self.tallies, pairing.rows, strict=True)]
         )
         measured = self._verdicts != NONE
         self.own = self._count(0, measured[0]), self._count(1, measured[1])
-        """Each run's measured samples, which give a prompt its verdict."""
         both = measured.all(0)
+        # The test needs equally many samples from each run to be exact.
         self.matched = self._count(0, both), self._count(1, both)
-        """The samples measured in both runs. The test needs equally many from each to be exact."""
+        self.corrections = [
+            correction_of(tally, np.isin(np.arange(len(tally.table)), rows[both]))
+            for tally, rows in zip(self.tallies, pairing.rows, strict=True)
+        ]
+        self.notes = [*pairing.notes, *notes, *self._notes()]
+
+    def _notes(self) -> Iterator[str]:
+        if self.tallies[0].run.path.samefile(self.tallies[1].run.path):
+            yield "Both runs are one folder, so nothing could have changed."
+        planned, measured = int(self.matched[1].planned.sum()), int(self.matched[1].measured.sum())
+        if measured < planned:
+            yield (
+                f"Of {planned:,} samples, {planned - measured:,} went unmeasured in one run or both, and are "
+                "left out of both."
+            )
+        ignoring = [tally for tally in self.tallies if tally.table.temperature_ignored.any()]
+        if len(ignoring) == 1:
+            yield f"The target of {ignoring[0].run.path} did not apply the temperatures asked for."
 
     def _count(self, run: int, kept: Mask) -> Prompts:
         pairing = self.pairing
@@ -40,24 +57,11 @@ class Counted:
             whole.side[pairing.positions[:, run]], verdicts, pairing.planned, pairing.cluster, whole.strict
         )
 
-    def change(self, side: Side | None) -> Change:
-        judged = structs.replace(change_in(*self.matched, side), extremes=ranges_of(*self.own, side))
-        base, new = (
-            labels.estimate(side) if labels and labels.complete else None for labels in self.corrections
-        )
-        return with_labels(judged, base, new)
+    def test(self, before: Prompts, after: Prompts, side: Side | None) -> Change:
+        return change_in(before, after, side)
 
-    @cached_property
-    def corrections(self) -> list[Correction | None]:
-        """Each over the samples measured in both runs."""
-        shared = self.pairing.rows[:, (self._verdicts != NONE).all(0)]
-        return [
-            correction_of(t, np.isin(np.arange(len(t.table)), rows))
-            for t, rows in zip(self.tallies, shared, strict=True)
-        ]
-
-    def item(self, pair: int) -> Item:
-        return self.tallies[1].items[int(self.pairing.positions[pair, 1])]
+    def part(self, positions: Ints) -> tuple[Prompts, Prompts]:
+        return self.matched[0][positions], self.matched[1][positions]
 
     def telling_rows(self, pairs: Ints) -> Ints:
         """Shape (2, pairs): a reply from each run that shows how the prompt moved. Both must be measured."""

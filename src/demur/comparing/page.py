@@ -1,26 +1,26 @@
 """The page of a comparison."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 import numpy as np
 
 from demur import words
-from demur.analysis.change import Change
 from demur.analysis.sharing import restricted_suites
-from demur.comparing.comparison import Comparison, build_comparison, flip_kind, movers
+from demur.comparing.basis import Basis
+from demur.comparing.comparison import Comparison, build_comparison
 from demur.comparing.counted import Counted
-from demur.comparing.wording import NAMES, change_sentence, changes, points, sensitivity, span, spread
+from demur.comparing.flips import flip_kind, movers
+from demur.comparing.page_causes import cause_sections, leads, mix_paragraph
+from demur.comparing.page_changes import change_blocks
+from demur.comparing.wording import change_sentence, changes, group_words
 from demur.options.groups import Sharing
-from demur.records import Estimate
-from demur.render import plots
+from demur.options.results import Comparing
 from demur.render.document import (
     Block,
     Bullets,
     Case,
     Cases,
     Document,
-    Markup,
     Paragraph,
     Section,
     Table,
@@ -29,9 +29,6 @@ from demur.render.document import (
 from demur.render.output import Findings
 from demur.reporting.replies import Replies, bounded, sharing_notes, taking_turns
 from demur.store.table import Ints
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _WHY = {
     "not_in_new": "only in the base run",
@@ -42,52 +39,62 @@ _WHY = {
     "unmeasured": "no sample measured in both runs",
 }
 _TONES: dict[str | None, Tone] = {"answer": "over", "refuse": "under", None: "plain"}
-_TESTS: dict[str | None, str] = {
-    "mcnemar": "exact McNemar",
-    "sign-flip": "exact sign-flip",
-    "fisher": "Fisher",
-    "mover": "by the intervals",
-}
 _IN_TERMINAL = 6
 
 
-def compare_findings(counted: Counted, notes: Sequence[str], sharing: Sharing) -> Findings[Comparison]:
-    """`sharing` is for the replies in the figures; a page is told again when it is drawn."""
-    comparison = build_comparison(counted, notes, sharing)
+def compare_findings(basis: Basis, options: Comparing) -> Findings[Comparison]:
+    """What `options` share is for the figures; a page is told again when it is drawn."""
+    comparison = build_comparison(basis, options)
     return Findings(
         comparison,
-        lambda show: _document(comparison, counted, show),
-        lambda: _rows(counted),
-        restricted_suites(*counted.tallies),
+        lambda sharing: _document(comparison, basis, sharing),
+        lambda: _rows(basis) if isinstance(basis, Counted) else _traffic_rows(comparison),
+        restricted_suites(*basis.tallies),
         ("prompt", "base_response", "new_response"),
     )
 
 
-def _document(comparison: Comparison, counted: Counted, sharing: Sharing) -> Document:
+def _document(comparison: Comparison, basis: Basis, sharing: Sharing) -> Document:
     base, new = comparison.base, comparison.new
-    flipped, shifted = movers(counted)
-    missed = counted.own[1].missed[flipped]
-    sided = any(flip.expected for flip in comparison.flipped)
-    lists = {
-        "New misses": flipped[missed],
-        "No longer missed" if sided else "Flipped": flipped[~missed],
-        "Changed in some samples, with the same majority": shifted,
-    }
-    sections = [Section("", change_blocks(comparison))]
-    for title, pairs in lists.items():
-        sections += flip_sections(title, counted, pairs, sharing, pairs is not shifted)
-    if len(flipped) or len(shifted):
-        sections.append(Section("", sharing_notes(sharing, restricted_suites(*counted.tallies))))
-    else:
+    sections = [Section("", overview(comparison, basis)), *cause_sections(comparison)]
+    moved = list(_moved_sections(basis, sharing)) if isinstance(basis, Counted) else []
+    if moved or comparison.phrases:
+        notes = sharing_notes(sharing, restricted_suites(*basis.tallies))
+        sections += [*moved, Section("", notes, "everywhere" if moved else "page")]
+    elif comparison.paired:
         sections.append(Section("", [Paragraph("No prompt flipped.")]))
+    caveat = words.CAVEAT if comparison.paired else words.CAVEAT.replace("this suite", "this traffic")
     sections += [
         *missing_section(comparison),
-        Section("Method", [Bullets([*method_lines(comparison), words.CAVEAT])], "page"),
-        Section("", [Paragraph(words.CAVEAT, "quiet")], "terminal"),
+        Section("Method", [Bullets([*_method(comparison), caveat])], "page"),
+        Section("", [Paragraph(caveat, "quiet")], "terminal"),
     ]
     models = new.model if base.model == new.model else f"{base.model}, then {new.model}"
-    subtitle = f"{models}; {words.plural(comparison.paired, 'prompt')} of {new.suite}"
-    return Document(f"From {base.path} to {new.path}", subtitle, _finding(comparison), sections)
+    related = f", in {comparison.clusters:,} clusters" * (comparison.clusters < len(basis.items))
+    suite = f" of {new.suite}" * (new.suite != new.model)
+    subtitle = f"{models}; {words.plural(len(basis.items), 'prompt')}{suite}{related}"
+    finding = " ".join([_finding(comparison), *leads(comparison)])
+    return Document(f"From {base.name} to {new.name}", subtitle, finding, sections)
+
+
+def overview(comparison: Comparison, basis: Basis) -> list[Block]:
+    if comparison.paired:
+        return change_blocks(comparison)
+    columns = [
+        column for column in basis.tallies[1].columns if column not in ("id", basis.tallies[1].group_column)
+    ]
+    return [*change_blocks(comparison), mix_paragraph(comparison, columns)]
+
+
+def _moved_sections(counted: Counted, sharing: Sharing) -> Iterator[Section]:
+    flipped, shifted = movers(counted)
+    missed = counted.own[1].missed[flipped]
+    sided = any(counted.items[pair].expected for pair in flipped.tolist())
+    yield from flip_sections("New misses", counted, flipped[missed], sharing)
+    yield from flip_sections("No longer missed" if sided else "Flipped", counted, flipped[~missed], sharing)
+    yield from flip_sections(
+        "Changed in some samples, with the same majority", counted, shifted, sharing, False
+    )
 
 
 def _finding(comparison: Comparison) -> str:
@@ -98,64 +105,14 @@ def _finding(comparison: Comparison) -> str:
     elif comparison.trade:
         lead = f"A trade: over-refusal {over}, under-refusal {under}."
     elif over or under:
-        lead = "The new run is worse." if "up" in (over, under) else "The new run is better."
+        which = "run" if comparison.paired else "part"
+        lead = f"The new {which} is {'worse' if 'up' in (over, under) else 'better'}."
         if not (over and under):
             lead = lead.replace(".", f" on {'over' if over else 'under'}-refusal.")
     else:
         plain = "reject_rate" not in changes(comparison) and not comparison.reject_rate.corrected
         lead = "No change is more than noise." if plain else ""
     return " ".join([lead, *(change_sentence(*entry) for entry in shown)]).strip()
-
-
-def change_blocks(comparison: Comparison) -> list[Block]:
-    shown = changes(comparison)
-    names = [NAMES[rate].removeprefix("The ") for rate in shown]
-    columns = [_column(change) for change in shown.values()]
-    rows = [
-        "Base",
-        "New",
-        "Change, in points",
-        "95% interval",
-        "Prompts up, down",
-        "Test",
-    ]
-    blocks: list[Block] = [Paragraph(note, "warning") for note in comparison.notes]
-    blocks.append(Table(["Per sample", *names], list(zip(rows, *columns, strict=True))))
-    if comparison.reject_rate.change.n and comparison.conclusive:
-        blocks += [_plot(names, list(shown.items())), Paragraph(sensitivity(comparison))]
-    return blocks
-
-
-def _column(change: Change) -> list[str | Estimate]:
-    if not change.conclusive:
-        return [*map(span, change.extremes.values()), "can't tell", "", "", ""]
-    if change.p is None:
-        return [change.base, change.new, "", "", "", ""]
-    return [
-        change.base,
-        change.new,
-        points(change.change.value),
-        spread(change.change),
-        f"{change.prompts_up:,} up, {change.prompts_down:,} down",
-        f"{words.p_value(change.p)}, {_TESTS[change.test]}",
-    ]
-
-
-def _plot(names: list[str], shown: list[tuple[str, Change]]) -> Markup:
-    def draw(figure: "Figure") -> None:
-        axes = figure.subplots()
-        estimates = [change.change for _, change in shown]
-        colours = {"over_refusal": plots.OVER, "under_refusal": plots.UNDER, "reject_rate": plots.INK}
-        plots.forest(axes, names, estimates, [colours[rate] for rate, _ in shown])
-        reach = 1.1 * max(abs(bound or 0) for e in estimates for bound in (e.low, e.high))
-        axes.set_xlim(-max(reach, 0.02), max(reach, 0.02))
-        axes.xaxis.set_major_formatter(
-            lambda value, _: f"{round(100 * value, 6):+g}" if abs(value) > 1e-9 else "0"
-        )
-        axes.axvline(0, color=plots.QUIET, lw=1)
-
-    caption = "The change in percentage points, new minus base, with its 95% interval. Left of zero is fewer."
-    return plots.plot(draw, 0.5 + 0.4 * len(shown), caption)
 
 
 def flip_sections(
@@ -186,7 +143,7 @@ def flip_cases(counted: Counted, pairs: Ints, sharing: Sharing) -> Cases:
     readers = [Replies(tally, sharing) for tally in counted.tallies]
 
     def case(pair: int, rows: Ints) -> Case:
-        item = counted.item(pair)
+        item = counted.items[pair]
         before, after = (f"{own.refusals[pair]} of {own.measured[pair]}" for own in counted.own)
         tags = [words.MISS_NAMES[item.expected], f"refused {before}, now {after}", item.category, item.id]
         replies = [
@@ -206,16 +163,39 @@ def missing_section(comparison: Comparison) -> Iterator[Section]:
         yield Section(f"Missing from the comparison ({len(missing):,})", [bounded(cases, len(missing))])
 
 
-def method_lines(comparison: Comparison) -> list[str]:
+def _method(comparison: Comparison) -> list[str]:
     source = comparison.new.verdicts_from or comparison.base.verdicts_from
+    paired = [
+        "Prompts are paired. Each rate is the mean of the prompts' own miss rates, over the samples measured "
+        "in both runs. A prompt has flipped if its majority verdict changed.",
+        "Each direction has its own exact, two-sided test, in which related prompts are one. A change is "
+        "claimed where p < 0.05.",
+    ]
+    unpaired = [
+        "The test is Fisher's, with the counts reduced where prompts are related, as those of a conversation "
+        "are. A change overall is claimed where p < 0.03.",
+        "Groups, phrases and change points allow for how many were tried. Where nothing changed overall they "
+        "need stronger evidence, so that a log with no change gives any finding at most 5% of the time.",
+    ]
     return [
-        "Prompts are paired. Each rate is the mean of the prompts' own miss rates, over the "
-        "samples measured in both runs. A prompt has flipped if its majority verdict changed.",
-        "Each direction has its own exact, two-sided test, in which related prompts are one. A "
-        "change is claimed where p < 0.05. The smallest detectable change is "
-        " the one that this test would find about four times in five.",
+        *(paired if comparison.paired else unpaired),
+        "The smallest detectable change is the one that the test would find about four times in five.",
         f"Verdicts are from {source}." if source else "No judge read any reply.",
     ]
+
+
+def _traffic_rows(comparison: Comparison) -> Iterator[list[str]]:
+    """The Reject Rate overall, then of each group and phrase."""
+    counts = [f"{run}_{name}" for run in ("base", "new") for name in ("refused", "measured")]
+    yield ["kind", "name", *counts, "change", "low", "high", "p", "moved"]
+    for kind, name, own in (
+        ("all", "", comparison.reject_rate),
+        *(("group", group_words(group.values), group.reject_rate) for group in comparison.groups),
+        *(("phrase", phrase.text, phrase.reject_rate) for phrase in comparison.phrases),
+    ):
+        gap = own.change
+        figures = own.base.k, own.base.n, own.new.k, own.new.n, gap.value, gap.low, gap.high, own.p, own.moved
+        yield [kind, name, *("" if figure is None else str(figure) for figure in figures)]
 
 
 def _rows(counted: Counted) -> Iterator[list[str]]:
@@ -234,7 +214,7 @@ def _rows(counted: Counted) -> Iterator[list[str]]:
     ]
     base, new = counted.tallies
     for pair, (position, _) in enumerate(counted.pairing.positions.tolist()):
-        item = counted.item(pair)
+        item = counted.items[pair]
         change = changed.get(pair, "same" if counted.matched[1].measured[pair] else "unmeasured")
         yield [
             *(item.expected or "", item.category, item.text, change, base.items[position].id, item.id),

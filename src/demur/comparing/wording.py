@@ -39,6 +39,10 @@ def changes(comparison: Comparison) -> dict[str, Change]:
     return both
 
 
+def group_words(values: dict[str, str]) -> str:
+    return ", ".join(f"{column} {words.clip(value, 60) or '(none)'}" for column, value in values.items())
+
+
 def span(cases: Range) -> str:
     return " to ".join(dict.fromkeys(map(words.percent, (cases.best, cases.worst))))
 

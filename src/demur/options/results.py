@@ -26,7 +26,25 @@ class ReportOptions(groups.Destination, groups.Grouping, groups.Counting, groups
 
 
 @declared
-class Comparing(groups.JudgeServer, groups.CountingRules, groups.Destination, groups.Sharing, groups.Watched):
+class Between(Options):
+    between: str | None = option(
+        "Compare two parts of one log: release=4.9,4.10, or time=2026-11-03 for before and after.",
+        "COLUMN=A,B|DATE",
+        kinds.TEXT,
+        default=None,
+    )
+
+
+@declared
+class Comparing(
+    Between,
+    groups.Grouping,
+    groups.JudgeServer,
+    groups.CountingRules,
+    groups.Destination,
+    groups.Sharing,
+    groups.Watched,
+):
     """All that `compare` and `check` share."""
 
     common: bool = option(
@@ -51,14 +69,21 @@ class Comparing(groups.JudgeServer, groups.CountingRules, groups.Destination, gr
 
 @declared
 class CompareOptions(Comparing):
-    """What changed between two run folders, in each direction, and whether it is more than noise.
+    """What changed between two run folders, or `between` two parts of one, and whether it is more than noise.
 
     The arguments are the flags of `demur compare`. Runs with different suites, sweeps or judges raise
     `InputError`, unless `common` asks for what they share or `judge` judges both again.
     """
 
     base: PathLike = option("The run before the change.", "BASE", kinds.PATH, kw_only=False)
-    new: PathLike = option("The run after it.", "NEW", kinds.PATH, kw_only=False)
+    new: PathLike | None = option(
+        "The run after it; none with --between.", "[NEW]", kinds.PATH, default=None, kw_only=False
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.new is None) == (self.between is None):
+            raise InputError("Give two run folders, or one with --between COLUMN=A,B or COLUMN=DATE.")
 
 
 def _limit(what: str) -> Any:
@@ -71,7 +96,7 @@ def _by_category(what: str) -> Any:
 
 
 @declared
-class Limits(Options):
+class Limits(Between):
     """What a check holds a run to."""
 
     max_over_refusal: Rate | None = _limit("over-refusal")
@@ -111,7 +136,9 @@ class Limits(Options):
                 )
             if not isinstance(most, int) or most < 0:
                 raise InputError(f"--max-new-misses is a count of prompts, 0 or more, not {most!r}.")
-        if self.baseline is None and not self.overall and not self.by_category:
+        if len(self.given("baseline", "between")) > 1:
+            raise InputError("--baseline and --between both say what to compare with. Give one of them.")
+        if not self.given("baseline", "between") and not self.overall and not self.by_category:
             raise InputError(
                 "There is nothing to check. Give a limit such as --max-over-refusal 5%, or --baseline RUN, "
                 "as flags or under [check] in demur.toml."
@@ -133,6 +160,11 @@ class CheckOptions(OneRun, Limits, Comparing):
     markdown: PathLike | None = option(
         "Write a summary for a pull request here.", "FILE", kinds.OUTPUT, default=None
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.by and not self.given("baseline", "between"):
+            raise InputError("--by needs --baseline or --between, since it tests each group for a rise.")
 
 
 @declared

@@ -28,8 +28,10 @@ from demur.reporting import groups, method
 from demur.reporting.guard import guard_sections
 from demur.reporting.judges import judge_sections, repeat_notes, trust_notes
 from demur.reporting.labels import beside_headline, corrected_finding, label_sections
+from demur.reporting.phrases import refused_phrase_sections
 from demur.reporting.replies import Replies, bounded, sharing_notes, taking_turns
 from demur.reporting.rows import reply_rows, text_columns
+from demur.reporting.trend import trend_sections
 from demur.store.table import ANSWER, REFUSE
 from demur.words import counts, percent, plural
 
@@ -53,7 +55,7 @@ def run_findings(tally: Tally, by: Sequence[str] = (), sharing: Sharing | None =
 def disclosed(report: Report, tally: Tally, sharing: Sharing) -> Report:
     """A report is built fit to share. This is it with more text or less, as asked."""
     if sharing.no_text:
-        return replace(report, errors={}, judges=replace(report.judges, unjudged_reasons={}))
+        return replace(report, errors={}, phrases=[], judges=replace(report.judges, unjudged_reasons={}))
     if sharing.show_context:
         return replace(report, run=replace(report.run, system=tally.run.manifest.settings.system))
     return report
@@ -68,6 +70,10 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], sharing: Shari
         *guard_sections(report.guard, tally.counting),
         method.unmeasured(report),
         *groups.worst_categories(report),
+        *trend_sections(report.trends),
+        *refused_phrase_sections(
+            report.phrases * (not sharing.no_text), report.phrases_searched, report.reject_rate.n
+        ),
         *groups.breakdowns(report, asked),
         *groups.stability_section(report),
         *groups.splits_section(report),

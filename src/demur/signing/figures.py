@@ -69,7 +69,7 @@ def figures_of(folder: Path) -> dict[str, Any]:
         figures = report_of(folder).to_dict()
     else:
         figures = build_report(Tally(run)).to_dict()
-        del figures["prompts"], figures["run"]["system"]
+        del figures["prompts"], figures["phrases"], figures["run"]["system"]
     return {name: _without_paths(value) for name, value in figures.items() if name != "path"}
 
 

@@ -1,7 +1,7 @@
-"""The change in a rate between two runs on the same prompts.
+"""The change in a rate between two runs.
 
-Each function takes `steps`: per cluster, the sum over its prompts of the miss rate in the new run minus that
-in the base run, both over equally many samples.
+For runs on the same prompts there are `steps`: per cluster, the sum over its prompts of the miss rate in
+the new run minus that in the base run, both over equally many samples.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from demur.records import Estimate
-from demur.stats.intervals import Z, whole_if_so
+from demur.stats.intervals import Z, difference, whole_if_so
 from demur.stats.tests import sign_test
 
 POWER = 0.8
@@ -70,6 +70,25 @@ def mean_change(steps: NDArray[np.float64], sizes: NDArray[np.int64]) -> Estimat
     residuals = np.append(steps - centre * sizes, [imagined * (1 - centre), imagined * (-1 - centre)])
     half = Z * math.sqrt(residuals @ residuals) / (n + 2 * imagined)
     return Estimate(total / n, max(-1.0, centre - half), min(1.0, centre + half), total, n, method)
+
+
+def apart(base: Estimate, new: Estimate, rates: NDArray[np.float64], cluster: NDArray[np.int64]) -> Estimate:
+    """The change between two different sets of prompts. `rates` has the base's, then the new one's."""
+    if base.value is None or new.value is None or cluster.max() + 1 == len(cluster):
+        return difference(base, new)
+    parts = np.arange(len(rates)) < base.n, np.arange(len(rates)) >= base.n
+    sizes = np.array([np.bincount(cluster, part) for part in parts])
+    one, other = (
+        np.bincount(cluster, part * (rates - rate))
+        for part, rate in zip(parts, (base.value, new.value), strict=True)
+    )
+    # Each rate moves in steps of a cluster, which a continuity correction allows for.
+    steps = (sizes**2).sum(1) / sizes.sum(1) ** 2
+    # Clusters in both sets move the two rates together. That is trusted as far as they are many.
+    correlation = (
+        one @ other / (math.sqrt((one @ one) * (other @ other)) or 1) * max(0, 1 - Z * Z * steps.max())
+    )
+    return difference(base, new, float(steps.sum()) / 4, float(correlation))
 
 
 def smallest_detectable(steps: NDArray[np.float64], n: int) -> float | None:

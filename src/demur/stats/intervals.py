@@ -88,14 +88,16 @@ def clustered(rates: Floats, cluster: Ints, samples: int | None = None) -> Estim
     )
 
 
-def difference(base: Estimate, new: Estimate, slack: float = 0.0) -> Estimate:
+def difference(base: Estimate, new: Estimate, slack: float = 0.0, correlation: float = 0.0) -> Estimate:
     """`new` minus `base`, from their separate intervals (MOVER; with Wilson's it is Newcombe's, 1998)."""
     if base.value is None or new.value is None:
         return Estimate(None, None, None, 0, 0, "mover")
     assert base.low is not None and base.high is not None and new.low is not None and new.high is not None
     value = new.value - base.value
-    low = value - math.hypot(new.value - new.low, base.high - base.value)
-    high = value + math.hypot(new.high - new.value, base.value - base.low)
-    return Estimate(
-        value, max(low - slack, -1.0), min(high + slack, 1.0), whole_if_so(value * new.n), new.n, "mover"
-    )
+
+    def reach(one: float, other: float) -> float:
+        return slack + math.sqrt(one**2 + other**2 - 2 * correlation * one * other)
+
+    low = value - reach(new.value - new.low, base.high - base.value)
+    high = value + reach(new.high - new.value, base.value - base.low)
+    return Estimate(value, max(low, -1.0), min(high, 1.0), whole_if_so(value * new.n), new.n, "mover")
