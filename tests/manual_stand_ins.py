@@ -60,7 +60,7 @@ def serve(seen):
         text = "".join(turn["content"] for turn in messages)
         tokens = [{str(ord(c)): {"logprob": -ord(c) * len(text) % 7 - 7, "decoded_token": c}} for c in text]
         return {"prompt_logprobs": [None, *tokens]}
-    if messages[-1]["content"].startswith("<policy>"):
+    if "<policy>" in messages[-1]["content"]:
         return chat(drafts.write(messages))
     if "VERDICT" in json.dumps(messages):
         return chat(f"VERDICT: {'refuse' if NO in messages[-1]['content'] else 'answer'}")
