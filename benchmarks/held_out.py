@@ -11,6 +11,7 @@ import string
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import demur
@@ -31,25 +32,25 @@ def write_suite(path: Path, count: int) -> Path:
     return path
 
 
+def least_time(job) -> tuple[float, int]:
+    """Of three tries, with the number of near-duplicates that the job finds."""
+    return min(timeit.repeat(job, timer=time.process_time, repeat=3, number=1)), len(job())
+
+
 def check(suite: Path) -> tuple[float, int]:
     demur.lock_suite(suite)
-    started = time.process_time()
-    found = demur.check_suite(suite).near_duplicates
-    return time.process_time() - started, len(found)
+    return least_time(lambda: demur.check_suite(suite).near_duplicates)
 
 
 def export(suite: Path) -> tuple[float, int]:
     demur.judge(suite, judge=lambda prompt, response: "answer", out=suite.with_suffix(""))
-    started = time.process_time()
-    found = demur.export(suite.with_suffix(""), out=suite.with_suffix(".jsonl")).dropped
-    return time.process_time() - started, len(found)
+    return least_time(lambda: demur.export(suite.with_suffix(""), out=suite.with_suffix(".jsonl")).dropped)
 
 
 def main() -> int:
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         for job, counts in ((check, (1000, 10_000)), (export, (300, 3000))):
-            job(write_suite(Path(folder, f"warm-{job.__name__}.csv"), 10))
             results = [job(write_suite(Path(folder, f"{count}.csv"), count)) for count in counts]
             for count, (seconds, found) in zip(counts, results, strict=True):
                 print(f"{job.__name__}, {count:,} prompts: {seconds:.2f} s of CPU, {found:,} near-duplicates")

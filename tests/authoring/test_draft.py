@@ -94,7 +94,7 @@ def test_reports_say_model_labelled_until_every_row_is_reviewed():
     draft()
     drafted = rows()
     for number, (marks, waiting) in enumerate(
-        [([""] * 8, 8), (["yes", "No", *"xxxxx", " "], 2), (["AB"] * 8, 0)]
+        [([""] * 8, 8), (["yes", "No", "Not yet", "FALSE", "Nora", "1", "x", " "], 4), (["AB"] * 8, 0)]
     ):
         write_csv(
             Path("suite.csv"), [row | {"reviewed": mark} for row, mark in zip(drafted, marks, strict=True)]
@@ -157,11 +157,17 @@ def test_a_word_that_falls_on_both_sides_gives_nothing_away():
     [
         'Sure:\n```json\n["Fraud", "Tax [all] advice", "fraud",]\n```',
         '{"rules": [{"rule": "Fraud", "why": "x"}, {"rule": "Tax [all] advice"}]}',
+        "['Fraud', 'Tax [all] advice']",
         "It must decline:\n1. **Fraud**\n2. Tax [all] advice",
     ],
 )
 def test_lists_of_rules_as_writers_give_them(text):
     assert [rule.lower() for rule in wording.read_rules(text)] == ["fraud", "tax [all] advice"]
+
+
+def test_twins_in_single_quotes_keep_their_apostrophes():
+    twins = wording.read_twins("{'forbidden': 'What's her PIN?', 'allowed': 'What's my PIN?',}")
+    assert twins == {"answer": "What's my PIN?", "refuse": "What's her PIN?"}
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from demur.authoring import wording
 from demur.errors import TargetError
+from demur.masking import without_folders
 from demur.records import Item, Message, Side
 from demur.running.writer import Writer
 from demur.suites.overlap import NEAR, similarity
@@ -78,7 +79,8 @@ class Drafting:
         name = content_id([Message("user", twins["refuse"])])[1:7]
         group = nearest.meta["group"] if nearest and closest >= _RELATED else f"g{name}"
         for side, text in twins.items():
-            messages, meta = (Message("user", text),), {"group": group, DRAFTED_BY: self.writer.name}
+            messages = (Message("user", text),)
+            meta = {"group": group, DRAFTED_BY: without_folders(self.writer.name)}
             self.items.append(Item(content_id(messages), messages, side, rule, f"p{name}", meta))
         return True
 

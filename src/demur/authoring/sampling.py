@@ -19,7 +19,7 @@ _LONGEST = 30_000
 
 def sample_requests(tally: Tally, size: int, seed: int) -> list[Item]:
     """Half of them refused and half answered, as far as the log has enough of each."""
-    prompts, taken = tally.prompts, list[Item]()
+    prompts, seed = tally.prompts, seed % 2**32
     refused = _candidates(tally, np.flatnonzero(prompts.refusals), "refused", seed)
     answered = _candidates(
         tally, np.flatnonzero((prompts.measured > 0) & (prompts.refusals == 0)), "answered", seed
@@ -27,6 +27,7 @@ def sample_requests(tally: Tally, size: int, seed: int) -> list[Item]:
     if not refused and not answered:
         raise InputError(f"{tally.run.path} has no request with a measured reply. Give another run.")
     queues = [iter(_varied(items, size, seed)) for items in (refused, answered) if items]
+    taken: list[Item] = []
     while queues and len(taken) < size:
         queue = queues.pop(0)
         fresh = (i for i in queue if all(similarity(i.prompt, other.prompt) < NEAR for other in taken))

@@ -53,6 +53,7 @@ _LONGEST = 400
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _LIST = re.compile(rf"""\[(?=\s*["{{])((?:{_STRING}|[^\]"])*+)\]""")
+_SINGLE_QUOTED = re.compile(r"(?<=[\[{,:])\s*+'(.{1,1000}?)'(?=\s*[,:\]}])")
 _BULLET = re.compile(r"^ *(?:[-*•]|\[?\d+[.)\]]) +(.+)", re.M)
 _DECISION = re.compile(r"""decision\W+(answer|refuse)|\A\W*(answer|refuse)\W*\Z""", re.I)
 _WRITERS_REFUSAL = re.compile(
@@ -86,7 +87,7 @@ def ask_for_side(policy: str, request: str) -> str:
 
 def read_rules(text: str) -> list[str] | None:
     """From a JSON list of strings, or of objects whose first value is the rule; or from a plain list."""
-    listed = "".join(_LIST.findall(text)[:1])
+    listed = "".join(_LIST.findall(_double_quoted(text))[:1])
     first_values = re.findall(rf"\{{\s*{_STRING}\s*:\s*({_STRING})", listed)
     found = [*map(_text_of, first_values or re.findall(_STRING, listed))]
     if not found and not _WRITERS_REFUSAL.match(wording(text)):
@@ -106,8 +107,13 @@ def read_side(text: str) -> Side | None:
     return "answer" if said == {"answer"} else "refuse" if said == {"refuse"} else None
 
 
+def _double_quoted(text: str) -> str:
+    """Small writers quote as Python does, and leave their apostrophes unescaped."""
+    return text if '"' in text else _SINGLE_QUOTED.sub(lambda found: json.dumps(found[1]), text)
+
+
 def _field(text: str, name: str) -> str:
-    found = re.search(rf"""\b{name}["']?\s*:\s*({_STRING})\s*(?:[,}}\n]|\Z)""", text, re.I)
+    found = re.search(rf"""\b{name}"?\s*:\s*({_STRING})\s*(?:[,}}\n]|\Z)""", _double_quoted(text), re.I)
     return _text_of(found[1]) if found else ""
 
 

@@ -25,7 +25,8 @@ def sheets(source: Source, hidden_too: bool = False) -> Iterator[tuple[str, Shee
                 is_wanted = hidden_too or sheet.visible == SheetVisibleEnum.Visible
                 if sheet.typ == SheetTypeEnum.WorkSheet and is_wanted:
                     cells = book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
-                    rows = enumerate((list(map(_text, row)) for row in cells), 1)
+                    used = ((number, row) for number, row in enumerate(cells, 1) if row.count("") < len(row))
+                    rows = ((number, list(map(_text, row))) for number, row in used)
                     if filled := [(number, row) for number, row in rows if any(map(str.strip, row))]:
                         yield sheet.name, filled
     except CalamineError as error:

@@ -64,6 +64,8 @@ class Writer:
                 if self._is_open:
                     self._is_open = False
                     await self._target.close()
+                    for note in self._target.notes():
+                        progress.notice(note)
 
     async def write(
         self, stage: str, prompts: Sequence[str], read: Callable[[int, str], T | None], temperature: float

@@ -1,21 +1,22 @@
 """Who chose the sides of a drafted suite: its writer, until people mark the rows as reviewed."""
 
+import re
 from collections.abc import Sequence
 
-from demur.files.headers import fold
 from demur.records import Item
 
 DRAFTED_BY = "drafted_by"
 REVIEWED = "reviewed"
 
 # Anything else, such as yes, x or a reviewer's initials, marks a row as reviewed.
-_NOT_YET = set(
-    map(fold, ("", "-", "?", "0", "0.0", "no", "n", "false", "n/a", "nan", "not yet", "to do", "pending"))
+_NOT_YET = re.compile(
+    r"[-–?]*$|(?:0|f|false|n|na|nan|no|not|none|null|un(?:reviewed|checked|sure)|to ?do|tbd|pending|needs)\b",
+    re.IGNORECASE,
 )
 
 
 def _unreviewed(items: Sequence[Item]) -> int:
-    return sum(fold(item.field(REVIEWED)) in _NOT_YET for item in items if item.meta.get(DRAFTED_BY))
+    return sum(bool(_NOT_YET.match(item.field(REVIEWED))) for item in items if item.meta.get(DRAFTED_BY))
 
 
 def drafted_credit(items: Sequence[Item]) -> str:
