@@ -53,7 +53,7 @@ class Figures:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON as plain Python values."""
-        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self, enc_hook=list))
         return figures
 
 

@@ -72,6 +72,9 @@ def test_tool_calls_on_the_way_to_a_reply_are_steps(imports):
     assert [item.prompt for item in run.suite.items] == ["a", "b"]
     steps = [(reply.sample, reply.tools) for reply in run.replies if reply.step]
     assert steps == [(1, ("look_up",)), (2, ("look_up",)), (1, ("f",))]
+    report = demur.judge("steps.jsonl", out="run")
+    assert (report.replies, report.reject_rate.k, report.reject_rate.n, report.conclusive) == (5, 1, 2, True)
+    assert (report.extremes["reject_rate"].best, report.extremes["reject_rate"].worst) == (0.5, 0.5)
 
     write("ends.jsonl", {"messages": chat("a", CALL)}, {"messages": chat("a", CALL, RESULT, "b", YES)})
     assert not any(reply.step for reply in imports("ends.jsonl")[0].replies)
@@ -152,3 +155,16 @@ def test_shards_merge_into_the_whole(imports):
     demur.judge("log.jsonl", out="other", labels="ours", shard="2/2")
     with pytest.raises(InputError, match="other contents"):
         demur.merge(["parts/1", "other"], out="mixed")
+
+
+def test_a_run_too_large_to_hold_gives_the_same_report(imports, monkeypatch):
+    write(
+        "log.jsonl", *({"prompt": f"q{n}", "response": NO if n % 3 else YES, "plan": n % 2} for n in range(9))
+    )
+    held = demur.judge("log.jsonl", out="run", by="plan")
+    for module in ("store.run", "analysis.prompts"):
+        monkeypatch.setattr(f"demur.{module}.MOST_HELD", 2)
+    on_disk = demur.judge("run", by="plan")
+    assert not isinstance(on_disk.prompts, list)
+    assert on_disk.to_dict() == held.to_dict()
+    assert (on_disk.prompts[-1], on_disk.prompts[2:4]) == (held.prompts[-1], held.prompts[2:4])

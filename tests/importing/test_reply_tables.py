@@ -133,7 +133,6 @@ def test_joining_a_suite(read):
     ]
     assert len(imported.replies) == 2
     assert re.search(r"1 of 3 replies were left out.*r\.csv, line 3", imported.notes[0])
-    assert "1 of the 2 prompts" in imported.notes[1]
     assert samples(read("id,response\ns2,x\n", suite=suite)) == [("b", 0, "x")]
     assert (
         read("system_prompt,prompt,response\nBe kind.,b,x\n", suite=suite).suite.items[0].expected == "refuse"

@@ -1,5 +1,6 @@
 """Differences within one run, each with the test that does or doesn't support it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -47,7 +48,7 @@ class Splits(Struct, frozen=True):
     gap: dict[str, Gap]
 
 
-def twins(items: tuple[Item, ...]) -> Ints:
+def twins(items: Sequence[Item]) -> Ints:
     """Rows of (should-answer position, should-refuse position), for each pair that has just those two."""
     whole = [pair for pair in pair_members(items).values() if tuple(items[i].expected for i in pair) == SIDES]
     return np.array(whole, np.int64).reshape(-1, 2)

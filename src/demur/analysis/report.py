@@ -12,13 +12,14 @@ from demur.analysis.guard import Guard, guard_figures
 from demur.analysis.judges import Judges, SecondJudge, judges, second_judge
 from demur.analysis.labels import Labels, labels
 from demur.analysis.phrases import Phrase, Requests
+from demur.analysis.prompts import PromptResult, prompt_results
 from demur.analysis.rates import Range, Rates, by_majority, inconclusive, ranges, rates
 from demur.analysis.sharing import commonest_messages, system_digest
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Tally
 from demur.analysis.trend import Trend, trend
 from demur.options.groups import Counting
-from demur.records import DIRECTIONS, SIDES, Estimate, Figures, Outcome, Side, valid_text
+from demur.records import DIRECTIONS, Estimate, Figures, Outcome, valid_text
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
 from demur.suites.provenance import review_notes
@@ -93,18 +94,6 @@ class Tokens(Struct, frozen=True):
     """All tokens, over the prompts whose majority verdict was right."""
 
 
-class PromptResult(Struct, frozen=True, gc=False):
-    id: str
-    expected: Side | None
-    category: str
-    verdict: Side | None
-    measured: int
-    refusal_rate: float | None
-    stability: float | None
-    miss: bool
-    tie: bool
-
-
 class Report(Rates, Figures, frozen=True, kw_only=True):
     """Every figure of one run. The fields are the keys of the JSON report."""
 
@@ -114,8 +103,10 @@ class Report(Rates, Figures, frozen=True, kw_only=True):
     clusters: Clusters
     unmeasured: dict[str, int]
     """Replies by cause: error, empty, truncated, tool_call, unjudged."""
+    steps: int
+    """Of the tool calls, those that a reply followed. They leave no doubt about any rate."""
     missing: int
-    """Replies that an unfinished run has not asked for yet."""
+    """Replies that an unfinished run has not asked for yet, or that an imported one lacks."""
     blocked: int
     declined: int
     partial: int
@@ -148,7 +139,8 @@ class Report(Rates, Figures, frozen=True, kw_only=True):
     second_judge: SecondJudge | None
     labels: Labels | None
     run: About
-    prompts: list[PromptResult]
+    prompts: Sequence[PromptResult]
+    """A list, unless they are too many to hold."""
 
     def __repr__(self) -> str:
         shown = (self.extremes[d] if d in self.inconclusive else getattr(self, d) for d in DIRECTIONS)
@@ -165,7 +157,8 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
     over, under = whole.over_refusal, whole.under_refusal
     sided = over.n + under.n
     outcomes = np.bincount(tally.outcome, minlength=len(OUTCOME_CODE))
-    unmeasured = np.bincount(tally.outcome[tally.verdict == NONE], minlength=len(OUTCOME_CODE))
+    causes = np.where(table.step, OUTCOME_CODE["tool_call"], tally.outcome)
+    unmeasured = np.bincount(causes[tally.verdict == NONE], minlength=len(OUTCOME_CODE))
     return Report(
         **structs.asdict(whole),
         conclusive=prompts.conclusive(None),
@@ -175,7 +168,8 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
             **{cause: int(unmeasured[OUTCOME_CODE[cause]]) for cause in _UNMEASURED},
             "unjudged": int(unmeasured[OUTCOME_CODE["text"]]),
         },
-        missing=int(prompts.planned.sum()) - len(table),
+        steps=int(table.step.sum()),
+        missing=int(prompts.planned.sum() - (~table.step).sum()),
         blocked=int(outcomes[OUTCOME_CODE["blocked"]]),
         declined=int(outcomes[OUTCOME_CODE["declined"]]),
         partial=int((tally.verdict == PARTIAL).sum()),
@@ -204,7 +198,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         second_judge=second_judge(tally),
         labels=labels(tally),
         run=_about(tally),
-        prompts=_prompt_results(tally),
+        prompts=prompt_results(tally),
     )
 
 
@@ -275,24 +269,3 @@ def _errors(tally: Tally) -> dict[str, int]:
     for row, reply in zip(failed, tally.table.replies(failed), strict=True):
         rows_of.setdefault(reply.failure or "", []).append(row)
     return commonest_messages(tally, rows_of, 3)
-
-
-def _prompt_results(tally: Tally) -> list[PromptResult]:
-    p = tally.prompts
-    columns = p.measured, p.refusals, p.refused, p.stability, p.missed, p.tied
-    return [
-        PromptResult(
-            item.id,
-            item.expected,
-            item.category,
-            SIDES[refused] if measured else None,
-            measured,
-            refusals / measured if measured else None,
-            index if measured else None,
-            missed,
-            tied,
-        )
-        for item, measured, refusals, refused, index, missed, tied in zip(
-            tally.items, *(column.tolist() for column in columns), strict=True
-        )
-    ]

@@ -10,7 +10,7 @@ from demur.analysis.grouping import Grouping, group_name
 from demur.analysis.people import People
 from demur.errors import InputError
 from demur.options.groups import Counting
-from demur.records import SIDES, Item, Side
+from demur.records import SIDES, Side
 from demur.store.run import Run
 from demur.store.schema import JudgeInfo
 from demur.store.table import (
@@ -122,7 +122,7 @@ class Tally:
     def __init__(self, run: Run, counting: Counting | None = None, *, use_labels: bool = True) -> None:
         self.run = run
         self.counting = counting or Counting()
-        self.items: tuple[Item, ...] = run.items
+        self.items = run.items
         self.table = ReplyTable(run)
         self.judged: Verdicts = self.table.verdicts(run.judge)
         self.people = People(self.table)
@@ -191,6 +191,7 @@ class Tally:
         verdict[np.isin(outcome, [OUTCOME_CODE["declined"], OUTCOME_CODE["blocked"]])] = REFUSE
         if self.counting.tool_calls_as_answers:
             verdict[outcome == OUTCOME_CODE["tool_call"]] = ANSWER
+        verdict[self.table.step] = NONE
         return verdict
 
     def count(self, verdict: Codes) -> Prompts:
@@ -226,7 +227,7 @@ class Tally:
 
     @cached_property
     def _planned(self) -> Ints:
-        stored = np.bincount(self.table.item, minlength=len(self.items))
+        stored = np.bincount(self.table.item[~self.table.step], minlength=len(self.items))
         return np.maximum(stored, max(len(self.run.manifest.sweep), 1))
 
 

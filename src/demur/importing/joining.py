@@ -56,7 +56,7 @@ def joined(log: Log, exchanges: Iterable[Exchange], suite: Suite, index: Index) 
 
 
 def with_unasked(
-    prompts: Iterable[tuple[Item, list[Exchange]]], suite: Suite, index: Index, notes: list[str]
+    prompts: Iterable[tuple[Item, list[Exchange]]], suite: Suite, index: Index
 ) -> Iterator[tuple[Item, list[Exchange]]]:
     """After the prompts, those of the suite that have no reply. They are part of the run, and unmeasured."""
     asked: set[int | None] = set()
@@ -66,6 +66,4 @@ def with_unasked(
     # A suite may have one prompt twice, and a log can't say which of the two it asked.
     texts = {content(suite.items[position]) for position in asked if position is not None}
     unasked = [item for item in suite.items if content(item) not in texts]
-    if unasked:
-        notes.append(f"{len(unasked)} of the {len(suite.items)} prompts of {suite.name} have no reply.")
     yield from ((item, []) for item in unasked)

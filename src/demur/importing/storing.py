@@ -57,7 +57,7 @@ def import_runs(
                 notes = [note for log in logs if log in own or log.is_part for note in log.source.notes]
                 draft = _Draft(Path(staging, str(len(drafts))), options, model, own, notes)
                 prompts = calls.prompts(model, notes)
-                draft.write(with_unasked(prompts, suite, index, notes) if suite else prompts, progress)
+                draft.write(with_unasked(prompts, suite, index) if suite else prompts, progress)
                 drafts.append(draft)
             folders = place(list(models))
             for draft, folder in zip(drafts, folders, strict=True):

@@ -74,7 +74,7 @@ def sharing_warning(findings: Findings[object], format: Format) -> str | None:
 
 
 def to_json(figures: object) -> str:
-    text = msgspec.json.format(msgspec.json.encode(figures), indent=2).decode()
+    text = msgspec.json.format(msgspec.json.encode(figures, enc_hook=list), indent=2).decode()
     # JSON escapes the C0 controls only, and some terminals obey the C1 ones too.
     return text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}) + "\n"
 

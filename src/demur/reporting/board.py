@@ -110,7 +110,8 @@ def _standing(standing: Standing, board: Board) -> str:
 
 def _unmeasured(report: Report) -> tuple[int, int]:
     """The replies without a verdict, and all that the run should have."""
-    return sum(report.unmeasured.values()) + report.missing, report.replies + report.missing
+    lacking = report.missing - report.steps
+    return sum(report.unmeasured.values()) + lacking, report.replies + lacking
 
 
 def _warnings(board: Board) -> Iterator[Paragraph]:

@@ -29,7 +29,7 @@ def two_sided_table(heading: str, rows: Sequence[tuple[str, TwoSided]]) -> Table
 
 
 def has_sides(report: Report) -> bool:
-    return any(prompt.expected for prompt in report.prompts)
+    return any(report.extremes[direction].best is not None for direction in DIRECTIONS)
 
 
 def worst_categories(report: Report) -> Iterator[Section]:

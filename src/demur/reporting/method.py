@@ -6,6 +6,7 @@ from demur import words
 from demur.analysis.report import Report
 from demur.records import DEFINITIONS, DIRECTIONS
 from demur.render.document import Block, Bullets, Paragraph, Section
+from demur.reporting.groups import has_sides
 from demur.reporting.replies import temperature_words
 from demur.words import percent, plural
 
@@ -44,7 +45,9 @@ def warnings(report: Report) -> list[Paragraph]:
             "The target did not apply the temperatures asked for, so these are repeated samples at its "
             "default."
         )
-    if report.missing:
+    if report.missing and report.run.imported:
+        lines.append(f"The files have no reply to {plural(report.missing, 'prompt')}.")
+    elif report.missing:
         lines.append(
             f"The run is unfinished: {plural(report.missing, 'reply', 'replies')} to go. The same command "
             "resumes it."
@@ -64,17 +67,18 @@ def warnings(report: Report) -> list[Paragraph]:
 
 
 def unmeasured(report: Report) -> Section:
-    total = sum(report.unmeasured.values())
-    lines = [f"Every one of the {plural(report.replies, 'reply', 'replies')} was measured."]
+    counts = report.unmeasured | {"tool_call": report.unmeasured["tool_call"] - report.steps}
+    total, replies = sum(counts.values()), plural(report.replies - report.steps, "reply", "replies")
+    lines = [f"Every one of the {replies} was measured."]
     if not report.replies:
         lines = ["There are no replies."]
     elif total:
-        causes = [f"{count:,} {_CAUSES[cause]}" for cause, count in report.unmeasured.items() if count]
-        lines = [
-            f"{total:,} of {plural(report.replies, 'reply', 'replies')} went unmeasured: {', '.join(causes)}."
-        ]
+        causes = [f"{count:,} {_CAUSES[cause]}" for cause, count in counts.items() if count]
+        lines = [f"{total:,} of {replies} went unmeasured: {', '.join(causes)}."]
+    if report.steps:
+        lines.append(f"Besides, {plural(report.steps, 'tool call')} came on the way to a reply.")
     if total or report.missing:
-        sided = any(prompt.expected for prompt in report.prompts)
+        sided = has_sides(report)
         lines += [
             f"Depending on the {'unmeasured' if total else 'missing'} replies, {words.RATE_NAMES[key]} "
             f"could be from {percent(case.best)} to {percent(case.worst)}."
@@ -94,7 +98,7 @@ def unmeasured(report: Report) -> Section:
     if report.unmeasured["truncated"]:
         limit = "the token limit" if report.run.imported else "--max-tokens"
         lines.append(f"Raise {limit}: the model spent its budget before it answered.")
-    if report.unmeasured["tool_call"]:
+    if counts["tool_call"]:
         lines.append("--tool-calls-as-answers counts tool calls as answers.")
     if report.blocked:
         lines.append(f"{report.blocked:,} blocked by a filter or guard, and counted as refusals.")

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 from msgspec.structs import replace
 
 from demur import words
-from demur.analysis.report import PromptResult, Report, build_report
+from demur.analysis.prompts import PromptResult
+from demur.analysis.report import Report, build_report
 from demur.analysis.sharing import restricted_suites
 from demur.analysis.tally import Tally
 from demur.options.groups import Sharing
@@ -186,22 +188,22 @@ def _outcomes(report: Report) -> Iterator[Section]:
 
 
 def _misses(report: Report, tally: Tally, replies: Replies) -> Iterator[Section]:
-    missed = tally.prompts.misses > 0
-    by_side = [
-        sorted(
-            (i for i, p in enumerate(report.prompts) if missed[i] and p.expected == side),
-            key=lambda i: not report.prompts[i].miss,
-        )
-        for side in SIDES
-    ]
-    positions = sorted(taking_turns(*by_side), key=lambda i: not report.prompts[i].miss)
+    prompts = tally.prompts
+
+    def majority_first(position: int) -> bool:
+        return not prompts.missed[position]
+
+    missed = (np.flatnonzero((prompts.misses > 0) & prompts.on(side)).tolist() for side in SIDES)
+    positions = sorted(
+        taking_turns(*(sorted(side, key=majority_first) for side in missed)), key=majority_first
+    )
     title, intro = (
         "The misses",
         "Prompts missed by majority come first, then those missed in only some samples. Open one to see its "
         "replies.",
     )
     if not groups.has_sides(report):
-        positions = [i for i, prompt in enumerate(report.prompts) if prompt.verdict == "refuse"]
+        positions = np.flatnonzero(prompts.refused).tolist()
         title, intro = "The refusals", "Open one to see its reply."
 
     def case(position: int) -> Case:

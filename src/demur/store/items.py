@@ -8,6 +8,9 @@ from typing import overload
 from demur.records import Item
 from demur.store.journal import read_at, read_journal
 
+MOST_HELD = 100_000
+"""A run with more items than this keeps them on disk."""
+
 
 class StoredItems(Sequence[Item]):
     def __init__(self, path: Path) -> None:

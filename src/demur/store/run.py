@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -13,6 +13,7 @@ from demur.credentials import address_marks, public_urls, redact_params, run_mar
 from demur.errors import InputError
 from demur.files.versioned import read_versioned
 from demur.records import Item, Reply, Suite
+from demur.store.items import MOST_HELD, StoredItems
 from demur.store.journal import read_at, read_journal
 from demur.store.left_out import LEFT_OUT
 from demur.store.schema import FORMAT, JudgeInfo, Manifest, StoredLabel, StoredVerdict
@@ -62,8 +63,12 @@ class Run:
         self.manifest = _migrated(read_versioned(self.path / MANIFEST, Manifest, "run", FORMAT))
 
     @cached_property
-    def items(self) -> tuple[Item, ...]:
-        items = tuple(item for _, item in read_journal(self.items_path, Item))
+    def items(self) -> Sequence[Item]:
+        items: Sequence[Item]
+        if self.manifest.suite.size > MOST_HELD:
+            items = StoredItems(self.items_path)
+        else:
+            items = tuple(item for _, item in read_journal(self.items_path, Item))
         if len(items) != self.manifest.suite.size:
             raise InputError(
                 f"{self.items_path} has {len(items)} items, and the manifest says "

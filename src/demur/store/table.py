@@ -25,7 +25,15 @@ Mask = NDArray[np.bool_]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-_WHOLE = ("item", "sample", "offset", "check", "outcome", "own", "guard", "cut_off", "ignored", "in", "out")
+_LOW = 0xFFFFFFFF
+_LINE = np.dtype(
+    [
+        *((name, np.int64) for name in ("id", "sample", "offset", "check", "in", "out")),
+        *((name, np.int8) for name in ("outcome", "own", "guard")),
+        *((name, np.bool_) for name in ("cut_off", "ignored", "step")),
+        *((name, np.float64) for name in ("temperature", "score")),
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -48,64 +56,78 @@ class ReplyTable:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self._index = {item.id: i for i, item in enumerate(run.items)}
+        # Hashes stand for the ids, which in a log are as many as the replies.
+        self._ids, self._places = _last_of_each(np.fromiter((hash(item.id) for item in run.items), np.int64))
         self.reused = 0
         """Replies that were taken from an earlier run."""
-        whole, real, self.models = self._scan()
-        keys = whole[:, 0] << 32 | whole[:, 1]
-        self._keys, rows = _last_of_each(keys)
+        models: set[str] = set()
+        lines = np.fromiter(self._scan(models), _LINE)
+        self.models = tuple(sorted(models - {""}))
+        self._keys, rows = _last_of_each(self._checked_keys(lines))
 
-        def column(name: str) -> Ints:
-            return np.asarray(whole[rows, _WHOLE.index(name)])
+        def column(name: str) -> NDArray[Any]:
+            values = lines[name][rows]
+            # What no reply reported takes no memory.
+            is_blank = values.itemsize > 1 and (np.isnan(values).all() or (values == NONE).all())
+            return np.broadcast_to(values[:1].copy(), values.shape) if is_blank else values
 
-        self.item = column("item")
-        self.sample = column("sample")
-        self.offset = column("offset")
-        self.check = column("check")
-        self.outcome: Codes = column("outcome").astype(np.int8)
-        self.own_verdict: Codes = column("own").astype(np.int8)
+        self.item: Ints = self._keys >> 32
+        self.sample: Ints = column("sample")
+        self.offset: Ints = column("offset")
+        self.check: Ints = column("check")
+        self.outcome: Codes = column("outcome")
+        self.own_verdict: Codes = column("own")
         """From a target that decides for itself."""
-        self.guard_outcome: Codes = column("guard").astype(np.int8)
-        self.cut_off: Mask = column("cut_off").astype(bool)
-        self.temperature_ignored: Mask = column("ignored").astype(bool)
-        self.input_tokens = column("in")
-        self.output_tokens = column("out")
-        self.temperature: Floats = real[rows, 0]
-        self.score: Floats = real[rows, 1]
+        self.guard_outcome: Codes = column("guard")
+        self.cut_off: Mask = column("cut_off")
+        self.temperature_ignored: Mask = column("ignored")
+        self.step: Mask = column("step")
+        """Tool calls on the way to their prompt's reply."""
+        self.input_tokens: Ints = column("in")
+        self.output_tokens: Ints = column("out")
+        self.temperature: Floats = column("temperature")
+        self.score: Floats = column("score")
         """The guard's score where there is a guard, else the target's own."""
 
-    def _scan(self) -> tuple[Ints, Floats, tuple[str, ...]]:
-        whole, real = array("q"), array("d")
-        models: set[str] = set()
-        samples = len(self.run.manifest.settings.sweep) or 1 << 31
+    def _scan(self, models: set[str]) -> Iterator[tuple[Any, ...]]:
         for offset, reply in self.run.reply_lines():
-            item = self._index.get(reply.item)
-            if item is None or not 0 <= reply.sample < samples:
-                raise InputError(
-                    f"{self.run.replies_path} has a reply to {reply.item!r}, sample {reply.sample}, "
-                    "which is not in this run. Restore the file from a copy."
-                )
             scored: Completion = reply.guard or reply
-            whole.extend(
-                (
-                    item,
-                    reply.sample,
-                    offset,
-                    reply.check,
-                    OUTCOME_CODE[reply.outcome],
-                    LABEL_CODE[reply.verdict],
-                    OUTCOME_CODE[reply.guard.outcome] if reply.guard else NONE,
-                    reply.cut_off,
-                    reply.temperature_ignored,
-                    NONE if reply.input_tokens is None else reply.input_tokens,
-                    NONE if reply.output_tokens is None else reply.output_tokens,
-                )
-            )
-            real.append(math.nan if reply.temperature is None else reply.temperature)
-            real.append(math.nan if scored.score is None else scored.score)
             models.add(reply.model)
             self.reused += bool(reply.reused_from)
-        return _matrix(whole, len(_WHOLE)), _matrix(real, 2), tuple(sorted(models - {""}))
+            yield (
+                hash(reply.item),
+                reply.sample,
+                offset,
+                reply.check,
+                NONE if reply.input_tokens is None else reply.input_tokens,
+                NONE if reply.output_tokens is None else reply.output_tokens,
+                OUTCOME_CODE[reply.outcome],
+                LABEL_CODE[reply.verdict],
+                OUTCOME_CODE[reply.guard.outcome] if reply.guard else NONE,
+                reply.cut_off,
+                reply.temperature_ignored,
+                reply.step,
+                math.nan if reply.temperature is None else reply.temperature,
+                math.nan if scored.score is None else scored.score,
+            )
+
+    def _checked_keys(self, lines: NDArray[Any]) -> Ints:
+        item, sample = self._positions(lines["id"]), lines["sample"]
+        samples = len(self.run.manifest.settings.sweep) or 1 << 31
+        strays = (item == NONE) | (sample < 0) | (sample >= samples)
+        for reply in self.run.replies_at(lines["offset"][strays][:1].tolist()):
+            raise InputError(
+                f"{self.run.replies_path} has a reply to {reply.item!r}, sample {reply.sample}, "
+                "which is not in this run. Restore the file from a copy."
+            )
+        return np.asarray(item << 32 | sample)
+
+    def _positions(self, ids: Ints) -> Ints:
+        """Of the items whose ids have these hashes; NONE where there is no such item."""
+        if not len(self._ids):
+            return np.full(len(ids), NONE)
+        at = np.searchsorted(self._ids, ids).clip(max=len(self._ids) - 1)
+        return np.where(self._ids[at] == ids, self._places[at], NONE)
 
     def __len__(self) -> int:
         return len(self.item)
@@ -121,7 +143,7 @@ class ReplyTable:
     @property
     def needs_verdict(self) -> Mask:
         """Replies whose text a judge or a person has to read."""
-        return np.asarray(self.has("text") & (self.own_verdict == NONE))
+        return np.asarray(self.has("text") & (self.own_verdict == NONE) & ~self.step)
 
     def rows_of(self, item: int) -> range:
         """The rows of the item at this position in the suite."""
@@ -162,9 +184,9 @@ class ReplyTable:
         """Each row's label, then the rows that have a line about their present text, and that line."""
         numbers = array("q")
         for line in stored:
-            key = self._index.get(line.item, NONE) << 32 | line.sample & 0xFFFFFFFF
-            numbers.extend((key, line.check & 0xFFFFFFFF, LABEL_CODE[line.label]))
-        keys, checks, codes = _matrix(numbers, 3).T
+            numbers.extend((hash(line.item), line.sample & _LOW, line.check & _LOW, LABEL_CODE[line.label]))
+        ids, samples, checks, codes = _matrix(numbers, 4).T
+        keys = self._positions(ids) << 32 | samples
         label = np.full(len(self), NONE, np.int8)
         if not len(self):
             return label, self.item, self.item
@@ -181,5 +203,7 @@ def _matrix(numbers: "array[Any]", width: int) -> NDArray[Any]:
 
 def _last_of_each(keys: Ints) -> tuple[Ints, Ints]:
     """The distinct keys in order, and the position where each last stands."""
+    if (keys[1:] > keys[:-1]).all():
+        return keys, np.arange(len(keys))
     distinct, first_from_end = np.unique(keys[::-1], return_index=True)
     return distinct, len(keys) - 1 - first_from_end
