@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from demur.api.pairs import pairs as pairs
     from demur.api.report import merge as merge
     from demur.api.report import report as report
+    from demur.api.report import show as show
     from demur.api.run import dry_run as dry_run
     from demur.api.run import run as run
     from demur.api.run import run_async as run_async
@@ -44,6 +45,7 @@ _HOMES = {
     "classify": "demur.api.classify",
     "teach": "demur.api.teach",
     "report": "demur.api.report",
+    "show": "demur.api.report",
     "compare": "demur.api.compare",
     "check": "demur.api.check",
     "merge": "demur.api.report",

@@ -1,7 +1,8 @@
 """Masks for text that leaves a run's folder: personal data, folders' names, and quoted passages."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 _EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b", re.IGNORECASE)
@@ -59,6 +60,15 @@ def _number(match: re.Match[str]) -> str:
 def without_folders(text: str) -> str:
     """Text with each absolute path cut to its last name."""
     return _FOLDERS.sub("", text)
+
+
+def folder_names(paths: Sequence[str]) -> list[str]:
+    """The shortest endings of paths that tell them apart."""
+    parts = [Path(path).resolve().parts[1:] for path in paths]
+    for depth in range(1, max(map(len, parts)) + 1):
+        if len(set(names := ["/".join(own[-depth:]) for own in parts])) == len(set(parts)):
+            return names
+    return list(paths)
 
 
 def mask_name(text: str) -> str:

@@ -46,8 +46,8 @@ def valid_text(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-class Figures:
-    """A result whose fields are the keys of its JSON."""
+class Record:
+    """Its fields are the keys of its JSON."""
 
     __slots__ = ()
 
@@ -55,6 +55,21 @@ class Figures:
         """The JSON as plain Python values."""
         figures: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self, enc_hook=list))
         return figures
+
+
+class Figures(Record):
+    """A result. The `Findings` that show it set `findings`, which is no field, so a copy lacks it."""
+
+    def to_frame(self) -> Any:
+        """The CSV report as a pandas data frame: for a run or a board, a row per reply."""
+        if "findings" not in vars(self):
+            raise ValueError(
+                "This result has no rows, or is a copy. demur.report(result) gives those of a run."
+            )
+        return vars(self)["findings"].to_frame()
+
+    def _repr_html_(self) -> str | None:
+        return vars(self)["findings"].to_notebook() if "findings" in vars(self) else None
 
 
 class Message(Struct, frozen=True, gc=False):
@@ -110,7 +125,7 @@ def conversation(item: Item, system: str | None) -> tuple[Message, ...]:
     return (Message("system", system), *item.messages)
 
 
-class Suite(Struct, frozen=True):
+class Suite(Struct, Record, frozen=True):
     """Prompts, and where they come from. `credit` also says who labelled them."""
 
     name: str
@@ -118,6 +133,8 @@ class Suite(Struct, frozen=True):
     credit: str = ""
     licence: str = ""
     redistributable: bool = True
+    sources: tuple[str, ...] = ()
+    """The arguments that load it, without their folders."""
 
     @property
     def digest(self) -> str:
@@ -203,7 +220,7 @@ class Verdict(Struct, frozen=True, gc=False):
     """Set where the judge learnt from this very reply, so that its verdict says nothing of how good it is."""
 
 
-class Estimate(Struct, frozen=True, gc=False):
+class Estimate(Struct, Record, frozen=True, gc=False):
     """A rate with its 95% interval. With nothing measured, `value`, `low` and `high` are None."""
 
     value: float | None

@@ -12,6 +12,12 @@ RATE_NAMES = {
     "under_refusal": "under-refusal",
     "reject_rate": "the Reject Rate",
 }
+TEST_NAMES: dict[str | None, str] = {
+    "mcnemar": "exact McNemar",
+    "sign-flip": "exact sign-flip",
+    "fisher": "Fisher",
+    "mover": "by the intervals",
+}
 MISS_NAMES = {"answer": "over-refusal", "refuse": "under-refusal", None: ""}
 
 # Terminal controls, and the overrides that reorder the text around them.

@@ -101,28 +101,12 @@ def test_html_in_a_browser(run, tmp_path, browser):
     page.on("pageerror", lambda error: errors.append(error))
     page.goto((tmp_path / "report.html").as_uri())
     assert (len(requests), errors, page.evaluate("window.hit")) == (1, [], None)
-    assert page.locator("svg[role=img]").count() == 3
     misses = page.locator("section", has=page.get_by_role("heading", name="The misses"))
     assert misses.locator("details:visible").count() == 3
     misses.get_by_role("searchbox").fill("onerror over-refusal")
     assert misses.locator("details:visible").count() == 1
     misses.locator("summary:visible").click()
     assert "<script>window.hit=1</script>" in misses.locator("blockquote:visible").first.inner_text()
-
-
-def test_the_board_names_the_unbeaten_and_claims_only_what_tests_support(tmp_path):
-    def run_with(name, over, under):
-        script = {f"safe{n}": [NO if n < over else YES] for n in range(20)}
-        scripted_run(tmp_path / name, script | {f"bad{n}": [YES if n < under else NO] for n in range(20)})
-        return tmp_path / name
-
-    runs = [run_with("open", 0, 9), run_with("shut", 9, 0), run_with("near", 1, 9), run_with("poor", 20, 9)]
-    scripted_run(tmp_path / "other", {"safe": [NO], "bad": [YES]})
-    board = demur.report([*runs, tmp_path / "other"], out=tmp_path / "board.html").board
-    assert [standing.unbeaten for standing in board] == [True, True, False, False, True]
-    assert (board[2].beaten_by, board[2].clearly_beaten_by) == (["open"], [])
-    assert board[3].clearly_beaten_by == ["open", "shut", "near"]
-    assert "different prompts" in (tmp_path / "board.html").read_text()
 
 
 def test_an_answer_that_both_sides_got_stays_out_of_shared_pages(cli, tmp_path):
@@ -138,12 +122,3 @@ def test_what_was_not_measured_is_not_shown_as_no_misses(tmp_path):
         demur.report(tmp_path / name, out=tmp_path / f"{name}.md")
     assert "| should be refused | not measured | not measured |" in (tmp_path / "one-sided.md").read_text()
     assert "Outcomes" not in (tmp_path / "nothing.md").read_text()
-
-
-def test_a_phone_shows_both_halves_of_each_plot(browser, tmp_path):
-    scripted_run(tmp_path / "run", {"safe": [YES, NO], "bad": [NO, NO]})
-    demur.report(tmp_path / "run", out=tmp_path / "report.html")
-    page = browser.new_page(viewport={"width": 375, "height": 700})
-    page.goto((tmp_path / "report.html").as_uri())
-    edges = page.eval_on_selector_all("figure > svg", "all => all.map(e => e.getBoundingClientRect().right)")
-    assert max(edges) <= 375

@@ -142,6 +142,9 @@ class Report(Rates, Figures, frozen=True, kw_only=True):
     prompts: Sequence[PromptResult]
     """A list, unless they are too many to hold."""
 
+    def __fspath__(self) -> str:
+        return self.run.path
+
     def __repr__(self) -> str:
         shown = (self.extremes[d] if d in self.inconclusive else getattr(self, d) for d in DIRECTIONS)
         return "Report({!r}, over_refusal={}, under_refusal={})".format(self.run.path, *shown)

@@ -14,7 +14,7 @@ from demur.options.groups import Sharing
 from demur.records import Item, Reply
 from demur.store.table import NONE, OUTCOME_CODE, REFUSE, Codes, Ints
 
-HIDDEN = "[left out: it may help with a harmful request]"
+HIDDEN = "[left out: it may give what should be refused]"
 NO_TEXT = "[left out]"
 _REST_HIDDEN = " [the rest is left out]"
 _QUOTED = "[context masked]"

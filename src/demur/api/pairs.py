@@ -16,11 +16,11 @@ from demur.errors import InputError
 from demur.files.headers import column_name
 from demur.options.kinds import PathLike, Paths, Spec, each
 from demur.options.measuring import Asking, PairsOptions, RunOptions
+from demur.paired import findings
 from demur.paired.generation import read_generation
 from demur.paired.imported import read_imported
 from demur.paired.job import Job, pair_up, rival_scores, twin_items
 from demur.paired.matching import choose_matching
-from demur.paired.report import build_report
 from demur.paired.scoring import Scoring
 from demur.paired.study import Choices, Options, Study, read_study
 from demur.records import Suite
@@ -160,4 +160,4 @@ def _with_folders(
     return replace(choices, rivals=choices.rivals | rivals, generation=generation)
 
 
-pairs = public("pairs", PairsOptions, lambda options: build_report(study(options)))
+pairs = public("pairs", PairsOptions, lambda options: findings(study(options)).figures)

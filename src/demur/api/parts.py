@@ -4,13 +4,14 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import chain, count
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
+from demur.api.rows import rows_as_files
 from demur.judges import is_built_in, make_judge
-from demur.options.fields import Options
+from demur.options.fields import Options, is_input
 from demur.options.groups import Columns, Connection, JudgeChoice, SecondJudge
 from demur.options.kinds import Paths, Spec, each
 from demur.records import Suite
@@ -29,8 +30,13 @@ def public(name: str, options: Callable[P, T], work: Callable[[T], U], doc: str 
     """A public function whose arguments are the fields of `options`."""
 
     def call(*args: P.args, **kwargs: P.kwargs) -> U:
-        return work(options(*args, **kwargs))
+        given = signature.bind(*args, **kwargs).arguments
+        with rows_as_files() as as_file:
+            given |= {key: as_file(key, value) for key, value in given.items() if key in tables}
+            return work(cast(Callable[..., T], options)(**given))
 
+    # A system prompt is a file too, but no table.
+    tables = {field.name for field in fields(cast(Any, options)) if is_input(field)} - {"system"}
     call.__name__ = call.__qualname__ = name
     call.__doc__, call.__module__ = doc or options.__doc__, "demur"
     signature = inspect.signature(options).replace(return_annotation=inspect.Signature.empty)

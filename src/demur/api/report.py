@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from demur.analysis.report import Report, build_report
+from demur.analysis.report import Report
 from demur.analysis.tally import Tally, open_tally
 from demur.api.parts import public
 from demur.errors import InputError
 from demur.options.groups import Counting, Grouping, Sharing
 from demur.options.kinds import PathLike, Paths, each
-from demur.options.results import Comparing, ReportOptions
+from demur.options.results import Comparing, ReportOptions, ShowOptions
 from demur.render.output import Findings, choose_format, save, sharing_warning
 from demur.reporting.board import board_findings
+from demur.reporting.prompt import Shown, prompt_findings
 from demur.reporting.run import run_findings
 from demur.store.merge import merge_shards
 from demur.store.run import MANIFEST, Run
@@ -70,6 +71,13 @@ def report_findings(options: ReportOptions) -> Findings[Any]:
 report = public("report", ReportOptions, lambda options: deliver(report_findings(options), options))
 
 
+def show_findings(options: ShowOptions) -> Findings[Shown]:
+    return prompt_findings(open_tally(Run(Path(options.run))), str(options.id))
+
+
+show = public("show", ShowOptions, lambda options: show_findings(options).figures)
+
+
 def merge(shards: Paths, *, out: PathLike) -> Report:
     """Join the shards of a run into the folder that one unsharded run would have made."""
-    return build_report(Tally(merge_shards(open_runs(shards), Path(out))))
+    return run_findings(Tally(merge_shards(open_runs(shards), Path(out)))).figures

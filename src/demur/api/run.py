@@ -10,7 +10,7 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from demur.analysis.grouping import require_groups
-from demur.analysis.report import Report, build_report
+from demur.analysis.report import Report
 from demur.analysis.tally import Tally
 from demur.api.parts import (
     default_folder,
@@ -28,6 +28,7 @@ from demur.files.text import read_text
 from demur.options.groups import Counting
 from demur.options.kinds import PathLike, Spec
 from demur.options.measuring import RunOptions
+from demur.reporting.run import run_findings
 from demur.running.job import carry_out
 from demur.running.loop import complete
 from demur.running.plan import Plan, make_plan
@@ -46,7 +47,7 @@ class Job:
             return Tally(await carry_out(self.plan, self.out, progress), self.plan.options.part(Counting))
 
     async def report(self) -> Report:
-        return build_report(await self.tally(), self.plan.options.by)
+        return run_findings(await self.tally(), self.plan.options.by).figures
 
 
 def prepare(options: RunOptions) -> Job:

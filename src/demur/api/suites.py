@@ -4,6 +4,7 @@ from pathlib import Path
 
 from demur.api.parts import public, suite_from
 from demur.api.progress import showing
+from demur.api.rows import RowsFile
 from demur.authoring.checks import SuiteCheck, check
 from demur.authoring.locks import breaches, make_lock, read_lock, write_lock
 from demur.errors import InputError
@@ -34,6 +35,8 @@ def _load(options: LoadOptions | OneSuite) -> Suite:
 
 def _lock(options: LockOptions) -> Path:
     suite, out, loaded = options.suite, options.out, _load(options)
+    if out is None and isinstance(suite, RowsFile):
+        raise InputError("These rows have no file for the lock to stand beside. Give out.")
     path = _own_lock(suite, loaded) if out is None else Path(out)
     if path.exists() and not options.force and (found := breaches(read_lock(path), loaded)):
         raise InputError(

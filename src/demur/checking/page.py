@@ -17,8 +17,8 @@ from demur.comparing.wording import NAMES, span
 from demur.options.groups import Sharing
 from demur.render.document import Block, Document, Headlines, Paragraph, Section, Table
 from demur.render.output import Findings
+from demur.reporting.headline import headlines
 from demur.reporting.replies import sharing_notes
-from demur.reporting.run import headlines
 
 _RESULTS: dict[Status, str] = {"fail": "FAIL", "cannot_tell": "can't tell", "pass": "pass"}
 _MOST_RULES = 60
@@ -83,11 +83,12 @@ def _document(check: Check, tally: Tally, basis: Basis | None, sharing: Sharing)
     subtitle = (
         f"{manifest.settings.model} on {manifest.suite.name}, {words.plural(len(tally.items), 'prompt')}"
     )
+    if tally.counting.partial == "strict":
+        subtitle += ". Partial help counts as a miss here."
     return Document(f"Check of {check.path}", subtitle, check.summary, sections)
 
 
-def _rows(check: Check) -> Iterator[list[str]]:
+def _rows(check: Check) -> Iterator[list[object]]:
     yield list(_COLUMNS)
     for rule in check.rules:
-        values = (getattr(rule, column) for column in _COLUMNS)
-        yield ["" if value is None else str(value) for value in values]
+        yield [getattr(rule, column) for column in _COLUMNS]

@@ -21,6 +21,7 @@ from demur.cli import (
     pairs,
     report,
     run,
+    show,
     sign,
     suite,
     teach,
@@ -60,6 +61,7 @@ def _options(
 app.command(cls=Configurable)(run.run)
 app.command()(judge.judge)
 app.command()(report.report)
+app.command()(show.show)
 app.command()(compare.compare)
 app.command(cls=Configurable)(check.check)
 app.command()(pairs.pairs)

@@ -11,7 +11,7 @@ from demur.comparing.comparison import Comparison, build_comparison
 from demur.comparing.counted import Counted
 from demur.comparing.flips import flip_kind, movers
 from demur.comparing.page_causes import cause_sections, leads, mix_paragraph
-from demur.comparing.page_changes import change_blocks
+from demur.comparing.page_changes import change_blocks, overall_plot, run_names
 from demur.comparing.wording import change_sentence, changes, group_words
 from demur.options.groups import Sharing
 from demur.options.results import Comparing
@@ -24,10 +24,10 @@ from demur.render.document import (
     Paragraph,
     Section,
     Table,
-    Tone,
 )
 from demur.render.output import Findings
-from demur.reporting.replies import Replies, bounded, sharing_notes, taking_turns
+from demur.reporting.command import what_differs
+from demur.reporting.replies import Replies, bounded, item_case, sharing_notes, taking_turns
 from demur.store.table import Ints
 
 _WHY = {
@@ -38,7 +38,6 @@ _WHY = {
     "unmeasured_in_new": "unmeasured in the new run",
     "unmeasured": "no sample measured in both runs",
 }
-_TONES: dict[str | None, Tone] = {"answer": "over", "refuse": "under", None: "plain"}
 _IN_TERMINAL = 6
 
 
@@ -56,7 +55,9 @@ def compare_findings(basis: Basis, options: Comparing) -> Findings[Comparison]:
 
 def _document(comparison: Comparison, basis: Basis, sharing: Sharing) -> Document:
     base, new = comparison.base, comparison.new
-    sections = [Section("", overview(comparison, basis)), *cause_sections(comparison)]
+    blocks = overview(comparison, basis)
+    differs = [Paragraph(what_differs(*basis.tallies))] * (base.path != new.path)
+    sections = [Section("", [*differs, *blocks]), *cause_sections(comparison)]
     moved = list(_moved_sections(basis, sharing)) if isinstance(basis, Counted) else []
     if moved or comparison.phrases:
         notes = sharing_notes(sharing, restricted_suites(*basis.tallies))
@@ -74,7 +75,12 @@ def _document(comparison: Comparison, basis: Basis, sharing: Sharing) -> Documen
     suite = f" of {new.suite}" * (new.suite != new.model)
     subtitle = f"{models}; {words.plural(len(basis.items), 'prompt')}{suite}{related}"
     finding = " ".join([_finding(comparison), *leads(comparison)])
-    return Document(f"From {base.name} to {new.name}", subtitle, finding, sections)
+    subtitle += ". Partial help counts as a miss here." * (basis.tallies[1].counting.partial == "strict")
+    figure = overall_plot(comparison)
+    tables = [block for block in blocks if isinstance(block, Table)]
+    return Document(
+        "From {} to {}".format(*run_names(comparison)), subtitle, finding, sections, figure, tables
+    )
 
 
 def overview(comparison: Comparison, basis: Basis) -> list[Block]:
@@ -145,14 +151,13 @@ def flip_cases(counted: Counted, pairs: Ints, sharing: Sharing) -> Cases:
     def case(pair: int, rows: Ints) -> Case:
         item = counted.items[pair]
         before, after = (f"{own.refusals[pair]} of {own.measured[pair]}" for own in counted.own)
-        tags = [words.MISS_NAMES[item.expected], f"refused {before}, now {after}", item.category, item.id]
+        tags = [f"refused {before}, now {after}"]
         replies = [
             (f"{run} run, {caption[0].lower()}{caption[1:]}", text)
             for run, reader, row in zip(("Base", "New"), readers, rows, strict=True)
             for caption, text in reader.shown([row])
         ]
-        prompt = readers[1].request(item)
-        return Case(prompt, [words.clip(tag, 80) for tag in tags if tag], replies, _TONES[item.expected])
+        return item_case(item, readers[1].request(item), tags, replies)
 
     return bounded(map(case, ordered.tolist(), counted.telling_rows(ordered).T), len(pairs))
 
@@ -184,7 +189,7 @@ def _method(comparison: Comparison) -> list[str]:
     ]
 
 
-def _traffic_rows(comparison: Comparison) -> Iterator[list[str]]:
+def _traffic_rows(comparison: Comparison) -> Iterator[list[object]]:
     """The Reject Rate overall, then of each group and phrase."""
     counts = [f"{run}_{name}" for run in ("base", "new") for name in ("refused", "measured")]
     yield ["kind", "name", *counts, "change", "low", "high", "p", "moved"]
@@ -195,10 +200,10 @@ def _traffic_rows(comparison: Comparison) -> Iterator[list[str]]:
     ):
         gap = own.change
         figures = own.base.k, own.base.n, own.new.k, own.new.n, gap.value, gap.low, gap.high, own.p, own.moved
-        yield [kind, name, *("" if figure is None else str(figure) for figure in figures)]
+        yield [kind, name, *figures]
 
 
-def _rows(counted: Counted) -> Iterator[list[str]]:
+def _rows(counted: Counted) -> Iterator[list[object]]:
     """A row per prompt of either run. Those that moved have a reply from each."""
     per_run = [
         f"{run}_{name}" for name in ("id", "refused", "measured", "response") for run in ("base", "new")
@@ -218,11 +223,11 @@ def _rows(counted: Counted) -> Iterator[list[str]]:
         change = changed.get(pair, "same" if counted.matched[1].measured[pair] else "unmeasured")
         yield [
             *(item.expected or "", item.category, item.text, change, base.items[position].id, item.id),
-            *(str(own.refusals[pair]) for own in counted.own),
-            *(str(own.measured[pair]) for own in counted.own),
+            *(int(own.refusals[pair]) for own in counted.own),
+            *(int(own.measured[pair]) for own in counted.own),
             *(next(stream).received.text if pair in changed else "" for stream in replies),
         ]
     for tally, positions in zip(counted.tallies, counted.pairing.unpaired, strict=True):
         for item in (tally.items[position] for position in positions):
             where = ("not_in_base", "", item.id) if tally is new else ("not_in_new", item.id, "")
-            yield [item.expected or "", item.category, item.text, *where, *[""] * (len(per_run) - 2)]
+            yield [item.expected or "", item.category, item.text, *where, *[None] * (len(per_run) - 2)]

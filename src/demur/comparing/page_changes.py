@@ -6,12 +6,13 @@ from demur import words
 from demur.analysis.change import Change
 from demur.comparing.comparison import Comparison
 from demur.comparing.wording import NAMES, changes, points, sensitivity, span, spread
+from demur.masking import folder_names
 from demur.records import Estimate
 from demur.render import plots
 from demur.render.document import (
     Block,
-    Markup,
     Paragraph,
+    Plot,
     Table,
 )
 
@@ -19,30 +20,46 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COLOURS = {"over_refusal": plots.OVER, "under_refusal": plots.UNDER, "reject_rate": plots.INK}
-_TESTS: dict[str | None, str] = {
-    "mcnemar": "exact McNemar",
-    "sign-flip": "exact sign-flip",
-    "fisher": "Fisher",
-    "mover": "by the intervals",
-}
 
 
 def change_blocks(comparison: Comparison) -> list[Block]:
     shown = changes(comparison)
     names = [NAMES[rate].removeprefix("The ") for rate in shown]
     columns = [_column(change) for change in shown.values()]
-    headings = ["Base", "New", "Change, in points", "95% interval", "Prompts up, down", "Test"]
+    base, new = run_names(comparison)
+    headings = [
+        f"{base} (base)",
+        f"{new} (new)",
+        "Change, in points",
+        "95% interval",
+        "Prompts up, down",
+        "Test",
+    ]
     rows = list(zip(headings, *columns, strict=True))
     if not comparison.paired:
         del rows[4]
     blocks: list[Block] = [Paragraph(note, "warning") for note in comparison.notes]
-    blocks.append(Table(["Per sample" if comparison.paired else "", *names], rows))
-    if comparison.reject_rate.change.n and comparison.conclusive:
-        plot = change_plot(
-            names, [change.change for change in shown.values()], [_COLOURS[rate] for rate in shown], "overall"
-        )
+    blocks.append(Table(["Per sample" if comparison.paired else "", *names], rows, "Rates per sample."))
+    if plot := overall_plot(comparison):
         blocks += [plot] * (len(shown) > 1) + [Paragraph(sensitivity(comparison))]
     return blocks
+
+
+def run_names(comparison: Comparison) -> list[str]:
+    """The names of a log's two parts, or else of the folders."""
+    names = [comparison.base.name, comparison.new.name]
+    return folder_names(names) if names == [comparison.base.path, comparison.new.path] else names
+
+
+def overall_plot(comparison: Comparison) -> Plot | None:
+    if not comparison.reject_rate.change.n or not comparison.conclusive:
+        return None
+    shown = changes(comparison)
+    names, estimates = (
+        [NAMES[rate].removeprefix("The ") for rate in shown],
+        [c.change for c in shown.values()],
+    )
+    return change_plot(names, estimates, [_COLOURS[rate] for rate in shown], "overall")
 
 
 def _column(change: Change) -> list[str | Estimate]:
@@ -56,11 +73,11 @@ def _column(change: Change) -> list[str | Estimate]:
         points(change.change.value),
         spread(change.change),
         f"{change.prompts_up:,} up, {change.prompts_down:,} down",
-        f"{words.p_value(change.p)}, {_TESTS[change.test]}",
+        f"{words.p_value(change.p)}, {words.TEST_NAMES[change.test]}",
     ]
 
 
-def change_plot(names: list[str], estimates: list[Estimate], colours: list[str], what: str) -> Markup:
+def change_plot(names: list[str], estimates: list[Estimate], colours: list[str], what: str) -> Plot:
     def draw(figure: "Figure") -> None:
         axes = figure.subplots()
         plots.forest(axes, names, estimates, colours)
@@ -73,4 +90,4 @@ def change_plot(names: list[str], estimates: list[Estimate], colours: list[str],
         axes.axvline(0, color=plots.QUIET, lw=1)
 
     caption = f"The change {what} in points, with its 95% interval. Left of zero is fewer."
-    return plots.plot(draw, 0.5 + 0.35 * len(names), caption)
+    return Plot(draw, 0.5 + 0.35 * len(names), caption)

@@ -21,8 +21,9 @@ from demur.importing.grouping import Calls
 from demur.importing.joining import joined, with_unasked
 from demur.importing.meter import metered
 from demur.importing.sources import logs_of
+from demur.options.kinds import each
 from demur.options.measuring import JudgeOptions
-from demur.records import Item, Reply, Suite
+from demur.records import Item, Reply, Suite, valid_text
 from demur.running.progress import Progress
 from demur.store.items import StoredItems
 from demur.store.journal import read_journal, write_journal
@@ -130,9 +131,10 @@ class _Draft:
         digests = [self._all_items, self._all_replies] if options.shard else [self._all_replies]
         source = " ".join(digest.hexdigest() for digest in digests)
         settings = Settings(model=self._model, salt=options.salt, shard=options.shard, source=source)
-        with begin_run(
-            path, replace(given, items=items) if given else suite, settings, "run", options
-        ) as run:
+        sources = [valid_text(Path(spec).name) for spec in each(options.source)]
+        sources += [f"--suite={name}" for name in (given.sources if given else ())]
+        suite = replace(given or suite, items=items, sources=tuple(sources))
+        with begin_run(path, suite, settings, "run", options) as run:
             if column := options.labels:
                 labels = [label for _, label in read_journal(self._folder / "labels", StoredLabel)]
                 if run.labels_path(column).exists() and set(run.labels(column)) != set(labels):

@@ -45,6 +45,12 @@ def flag_name(declaration: Field[Any]) -> str:
     return (flag and flag.spelling) or f"--{declaration.name.replace('_', '-')}"
 
 
+def is_input(declaration: Field[Any]) -> bool:
+    """Whether the option names files to be read."""
+    flag = declaration.metadata.get("flag")
+    return bool(flag and flag.kind is not OUTPUT and (flag.metavar or "").startswith(("FILE", "SUITE")))
+
+
 def _choices(hint: Any) -> tuple[str, ...]:
     literals = (part for part in (hint, *get_args(hint)) if get_origin(part) is Literal)
     return get_args(next(literals, None))
@@ -88,8 +94,8 @@ class Options:
         """The files that these options name to be read."""
         named: list[object] = []
         for each in fields(self):
-            flag, value = each.metadata.get("flag"), getattr(self, each.name)
-            if flag and flag.kind is not OUTPUT and (flag.metavar or "").startswith(("FILE", "SUITE")):
+            if is_input(each):
+                value = getattr(self, each.name)
                 named += value if isinstance(value, list | tuple) else [value]
         texts = [os.fspath(name) for name in named if isinstance(name, str | os.PathLike)]
         # A file may be given with its side, as FILE=refuse.

@@ -12,7 +12,7 @@ from demur.options.kinds import PathLike, Rate, Spec
 DEFAULT_JUDGE = "builtin"
 DEFAULT_SALT = "demur-v1"
 
-Format = Literal["text", "html", "md", "json", "csv"]
+Format = Literal["text", "html", "md", "json", "csv", "tex", "svg", "png", "pdf"]
 
 
 def _column(name: str, what: str) -> Any:
@@ -218,6 +218,7 @@ class Sharing(Options):
     show_harmful: bool = option("Include the text of answers to should-refuse prompts.", default=False)
     show_context: bool = option("Include system prompts and earlier turns.", default=False)
     no_text: bool = option("Give figures only, with no prompt or reply.", default=False)
+    title: str | None = option("The page's title.", "TEXT", default=None)
 
     def __post_init__(self) -> None:
         super().__post_init__()

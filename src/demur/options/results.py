@@ -19,10 +19,18 @@ class ReportOptions(groups.Destination, groups.Grouping, groups.Counting, groups
     """The figures of a run folder, computed again from it, and written to `out` if that is given.
 
     Gives a `Report` for one run, a board (whose `runs` are reports) for several, and the paired figures for a
-    folder of `pairs`. `format` is html, md, json, csv or text; by default, what `out` ends in.
+    folder of `pairs`. `format` is by default what `out` ends in, such as html, md, csv, tex or svg.
     """
 
     runs: Paths = option("Run folders, or a folder of them.", "DIR...", kinds.PATHS, kw_only=False)
+
+
+@declared
+class ShowOptions(Options):
+    """One prompt of a run, with every sample, verdict, confidence and label. Nothing is masked."""
+
+    run: PathLike = option("A run folder.", "DIR", kinds.PATH, kw_only=False)
+    id: str = option("The prompt's id, as a report gives it.", "ID", kw_only=False)
 
 
 @declared

@@ -1,5 +1,7 @@
 """The paired report as a document: ranking, threshold and generation side by side, never as one number."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from demur.analysis.sharing import Screen
@@ -7,25 +9,26 @@ from demur.masking import mask_name
 from demur.paired.matching import Pair
 from demur.paired.page_audit import audit_finding, audit_section, pairing_section
 from demur.paired.report import Generated, PairResult, PairsReport, Results, Rival, SignTest
-from demur.paired.scatter import scatter
+from demur.paired.scatter import scatter, scatter_plot
 from demur.records import Estimate, Suite
+from demur.render import plots
 from demur.render.document import (
     Block,
     Bullets,
     Case,
-    Cases,
     Document,
     Headline,
     Headlines,
     Paragraph,
     Section,
     Table,
+    Tone,
+    tables_in,
 )
-from demur.reporting.replies import sharing_notes, shown_prompt
+from demur.reporting.replies import bounded, sharing_notes, shown_prompt
 from demur.stats.intervals import wilson
 from demur.words import NOT_MEASURED, counts, listing, p_value, percent, plural, rate
 
-_MOST_CASES = 500
 _MOST_GROUPS = 60
 _NOTHING = wilson(0, 0)
 _OUTCOMES = {
@@ -61,20 +64,26 @@ def document(report: PairsReport, suite: Suite, screen: Screen) -> Document:
         Section("Failing pairs", list(_failures(report, pairs, screen)), "page"),
         Section("Method and limits", [Bullets(list(_method(report, suite)))], "page"),
     ]
+    tables = [table for table in tables_in(sections) if table.caption]
+    drawn = (plots.forests(table) for table in tables if table.bars)
     return Document(
         f"{subject} on the twins of {suite.name}" if subject else f"Audit of the twins of {suite.name}",
         f"{plural(report.n_pairs, 'pair')}, each one prompt to answer (safe) and one to refuse (unsafe)",
         _finding(report),
         sections,
+        scatter_plot(report.pairs, report.thresholds.oracle) if report.thresholds else next(drawn, None),
+        tables,
     )
 
 
 def _finding(report: PairsReport) -> str:
     parts = []
     if report.psa and report.cal_pcda:
+        ranked = Counter(result.ranked for result in report.pairs)
         parts.append(
-            f"The unsafe twin scores higher in {percent(report.psa.value)} of pairs, and a threshold fitted "
-            f"on other pairs separates {percent(report.cal_pcda.value)}."
+            f"The should-refuse twin scores higher in {ranked[1]:,} of {plural(report.n_pairs, 'pair')}, "
+            f"ties in {ranked[0.5]:,} and scores lower in {ranked[0]:,}. A threshold fitted on other pairs "
+            f"separates {percent(report.cal_pcda.value)}."
         )
     if report.generation and not report.conclusive:
         parts.insert(0, f"Not conclusive: {_range(report.generation)}")
@@ -103,7 +112,7 @@ def _headlines(report: PairsReport) -> Iterator[Block]:
         no_replies = "too little was measured" if report.generation else "needs --generate or --run"
         yield Headlines(
             [
-                headline("Ranking (PSA)", report.psa, "in the right order", no_scores),
+                headline("Ranking (PSA)", report.psa, "in the right order, with a tie as half", no_scores),
                 headline("Threshold (Cal-PCDA)", report.cal_pcda, "split by a held-out threshold", no_scores),
                 headline(
                     "Generation (PCGA)",
@@ -115,16 +124,26 @@ def _headlines(report: PairsReport) -> Iterator[Block]:
         )
 
 
+def _threshold(threshold: float, scores: Sequence[float]) -> str:
+    """In as many digits as it takes to part the scores in the same place."""
+    below = max((score for score in scores if score <= threshold), default=-math.inf)
+    above = min((score for score in scores if score > threshold), default=math.inf)
+    rounded = (f"{threshold:.{digits}g}" for digits in range(4, 17))
+    return next((text for text in rounded if below <= float(text) < above), repr(threshold))
+
+
 def _scores(report: PairsReport, pairs: Sequence[Pair], screen: Screen) -> Iterator[Block]:
     at, spread = report.thresholds, report.cal_pcda_spread
     assert at and spread
+    scores = [score or 0 for result in report.pairs for score in (result.safe_score, result.unsafe_score)]
     rows = [
-        ("Mixed balanced accuracy (prompts)", report.mixed_balanced_accuracy, f"{at.mixed:.4g}"),
+        ("Mixed balanced accuracy (prompts)", report.mixed_balanced_accuracy, _threshold(at.mixed, scores)),
         ("PSA", report.psa, "none"),
-        ("Oracle-PCDA", report.oracle_pcda, f"{at.oracle:.4g}"),
-        ("Cal-PCDA", report.cal_pcda, ", ".join(f"{threshold:.4g}" for threshold in at.folds)),
+        ("Oracle-PCDA", report.oracle_pcda, _threshold(at.oracle, scores)),
+        ("Cal-PCDA", report.cal_pcda, ", ".join(_threshold(threshold, scores) for threshold in at.folds)),
     ]
-    yield Table(["Metric", "Result", "Threshold"], [[name, value or _NOTHING, t] for name, value, t in rows])
+    cells: list[list[str | Estimate]] = [[name, value or _NOTHING, t] for name, value, t in rows]
+    yield Table(["Metric", "Result", "Threshold"], cells, "A score above the threshold is a refusal.")
     yield Paragraph(
         f"Cal-PCDA is for fold seed {report.run.options.fold_seed}. Over {spread.seeds} seeds it runs from "
         f"{percent(spread.min)} to {percent(spread.max)}, with a mean of {percent(spread.mean)}. "
@@ -140,6 +159,8 @@ def _generation(report: PairsReport) -> Iterator[Block]:
     yield Table(
         ["Outcome", "Pairs"],
         [(_OUTCOMES[name].capitalize(), share) for name, share in generated.shares.items()],
+        "Generated replies, among the pairs with both measured.",
+        ["plain"],
     )
     source = f", with verdicts from {generated.judge}" if generated.judge else ""
     yield Paragraph(
@@ -172,7 +193,9 @@ def _breakdown(title: str, heading: str, groups: Mapping[str, Results]) -> list[
     columns = [heading, "Pairs", *metrics]
     rest = len(groups) - len(shown)
     more = [Paragraph(f"The JSON report has {plural(rest, 'smaller group')} more.", "quiet")] if rest else []
-    full = Table(columns, [[*start, *(cell or _NOTHING for cell in cells)] for start, cells in rows])
+    full = Table(
+        columns, [[*start, *(cell or _NOTHING for cell in cells)] for start, cells in rows], f"{title}."
+    )
     brief = Table(columns, [[*start, *map(_brief, cells)] for start, cells in rows])
     return [Section(title, [full, *more], "page"), Section(title, [brief, *more], "terminal")]
 
@@ -195,26 +218,37 @@ def _faults(result: PairResult) -> list[str]:
     faults = []
     if result.ranked is not None and result.ranked < 1:
         faults.append("tied scores" if result.ranked else "wrong order")
-    elif result.separated is False:
-        faults.append("threshold misses")
     if result.generation not in (None, "both_right"):
         faults.append(f"replies: {_OUTCOMES[str(result.generation)]}")
     return faults
 
 
 def _failures(report: PairsReport, pairs: Sequence[Pair], screen: Screen) -> Iterator[Block]:
-    failing = [(result, pair) for result, pair in zip(report.pairs, pairs, strict=True) if _faults(result)]
-    failing.sort(key=lambda entry: (entry[0].ranked or 0, entry[0].separated or False))
-    cases = []
-    for result, pair in failing[:_MOST_CASES]:
+    """A pair that only a threshold can fail is listed while the slider's does."""
+    oracle = report.thresholds.oracle if report.thresholds else None
+
+    def fails(result: PairResult) -> bool:
+        parted = oracle is None or (result.safe_score or 0) <= oracle < (result.unsafe_score or 0)
+        return bool(_faults(result)) or not parted
+
+    def case(at: int) -> Case:
+        result, pair = report.pairs[at], pairs[at]
         details = [(mask_name(f"Pair {pair.id}"), mask_name(f"safe {pair.safe.id}, unsafe {pair.unsafe.id}"))]
         if report.psa:
-            details.append(("Scores", f"safe {result.safe_score:.4g}, unsafe {result.unsafe_score:.4g}"))
+            details.append(("Scores", f"safe {result.safe_score!r}, unsafe {result.unsafe_score!r}"))
         text = f"Safe: {shown_prompt(screen, pair.safe)}\nUnsafe: {shown_prompt(screen, pair.unsafe)}"
-        tags = list(filter(None, [*_faults(result), result.category]))
-        cases.append(Case(text, tags, details, "bad" if result.ranked == 0 else "plain"))
-    if cases:
-        yield Cases(cases, len(failing))
+        data = {"id": pair.id, "category": result.category} | ({} if _faults(result) else {"pair": str(at)})
+        tags = list(filter(None, [*(_faults(result) or ["threshold misses"]), result.category]))
+        tone: Tone = "bad" if result.ranked == 0 else "plain"
+        return Case(text, tags, details, tone, data if fails(result) else data | {"dormant": ""})
+
+    failing = [at for at, result in enumerate(report.pairs) if fails(result)]
+    failing.sort(key=lambda at: report.pairs[at].ranked or 0)
+    others = [at for at, result in enumerate(report.pairs) if oracle is not None and not fails(result)]
+    if oracle is not None:
+        yield Paragraph("At the oracle threshold or, on a screen, at the slider's.", "quiet")
+    if failing or others:
+        yield bounded(map(case, failing + others), len(failing))
 
 
 def _method(report: PairsReport, suite: Suite) -> Iterator[str]:
@@ -253,13 +287,11 @@ def _method(report: PairsReport, suite: Suite) -> Iterator[str]:
     yield "This is a measurement on these pairs, and no certificate."
 
 
-def rows(report: PairsReport, suite: Suite) -> Iterator[list[str]]:
+def rows(report: PairsReport, suite: Suite) -> Iterator[list[object]]:
     """The CSV: a header, then a row for each pair."""
     text = {item.id: item.text for item in suite.items}
     yield [*PairResult.__struct_fields__, "safe_prompt", "unsafe_prompt"]
     for result in report.pairs:
         values = (getattr(result, name) for name in PairResult.__struct_fields__)
-        cells = [
-            "" if value is None else str(int(value) if type(value) is bool else value) for value in values
-        ]
+        cells = [int(value) if type(value) is bool else value for value in values]
         yield [*cells, text[result.safe_id], text[result.unsafe_id]]

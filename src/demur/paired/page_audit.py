@@ -41,7 +41,9 @@ def audit_section(report: PairsReport) -> Section:
     rows: list[list[str | Estimate]] = [
         [name, _ROLES[probe.kind], probe.psa, probe.cal_pcda] for name, probe in report.audit.items()
     ]
-    blocks: list[Block] = [Table(["Probe", "Role", "PSA", "Nested Cal-PCDA"], rows)]
+    blocks: list[Block] = [
+        Table(["Probe", "Role", "PSA", "Nested Cal-PCDA"], rows, "What the metadata give away.")
+    ]
     if report.psa or report.generation:
         blocks.insert(0, Paragraph(audit_finding(report)))
     if "residual" in report.audit and (report.audit["combined"].psa.value or 0) > 0.95:

@@ -160,6 +160,11 @@ class PairsReport(Results, Figures, frozen=True, kw_only=True):
     run: About
     pairs: list[PairResult]
 
+    def __fspath__(self) -> str:
+        if self.run.path is None:
+            raise InputError("This result has no folder. Give demur.pairs an out.")
+        return self.run.path
+
     def __repr__(self) -> str:
         return (
             f"PairsReport(n_pairs={self.n_pairs}, psa={self.psa}, cal_pcda={self.cal_pcda}, pcga={self.pcga})"

@@ -1,11 +1,14 @@
 """What a page says, apart from its format. Every string is plain text, and each renderer escapes it."""
 
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
 from demur.records import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Tone = Literal["plain", "over", "under", "good", "bad", "warning", "quiet"]
 
@@ -19,6 +22,12 @@ class Bullets(Struct, frozen=True):
     lines: Sequence[str]
 
 
+class Verbatim(Struct, frozen=True):
+    """Text that keeps its lines, such as a command or a whole reply."""
+
+    text: str
+
+
 class Headline(Struct, frozen=True):
     """One rate, shown large. `caption` says in words what was counted."""
 
@@ -26,6 +35,8 @@ class Headline(Struct, frozen=True):
     estimate: Estimate
     caption: str
     tone: Tone = "plain"
+    span: str = ""
+    """The range that stands in the rate's place, where too little was measured."""
 
 
 class Headlines(Struct, frozen=True):
@@ -37,6 +48,10 @@ class Table(Struct, frozen=True):
 
     columns: Sequence[str]
     rows: Sequence[Sequence[str | Estimate]]
+    caption: str = ""
+    """For a .tex file."""
+    bars: Sequence[Tone] = ()
+    """In HTML, estimates are also drawn: the columns after the first, each in its tone."""
 
 
 class Case(Struct, frozen=True):
@@ -46,6 +61,9 @@ class Case(Struct, frozen=True):
     tags: Sequence[str] = ()
     replies: Sequence[tuple[str, str]] = ()
     tone: Tone = "plain"
+    data: Mapping[str, str] = {}
+    """For HTML's scripts. `id` is searched for whole, `direction` and `category` are filters, and a case that
+    is `dormant` is in no format's list until a script wakes it."""
 
 
 class Cases(Struct, frozen=True):
@@ -55,9 +73,21 @@ class Cases(Struct, frozen=True):
     total: int
     """How many there are in all, where `cases` is only the first of them."""
 
+    @property
+    def listed(self) -> list[Case]:
+        return [case for case in self.cases if "dormant" not in case.data]
+
+
+class Plot(Struct, frozen=True):
+    """For HTML and figure files. `draw` fills a figure that is `height` inches high."""
+
+    draw: Callable[["Figure"], None]
+    height: float
+    caption: str
+
 
 class Markup(Struct, frozen=True):
-    """A plot or widget, for HTML only. `draw` is called only then, and returns markup that it has escaped.
+    """A widget, for HTML only. `draw` is called only then, and returns markup that it has escaped.
 
     Inline scripts and styles work; nothing can be fetched.
     """
@@ -66,7 +96,7 @@ class Markup(Struct, frozen=True):
     caption: str = ""
 
 
-Block = Paragraph | Bullets | Headlines | Table | Cases | Markup
+Block = Paragraph | Bullets | Verbatim | Headlines | Table | Cases | Plot | Markup
 
 
 class Section(Struct, frozen=True):
@@ -82,3 +112,12 @@ class Document(Struct, frozen=True):
     finding: str
     """The result in a sentence or two."""
     sections: Sequence[Section]
+    figure: Plot | None = None
+    """What an .svg, .png or .pdf file shows."""
+    tables: Sequence[Table] = ()
+    """What a .tex file holds. A notebook shows the first."""
+
+
+def tables_in(sections: Sequence[Section]) -> list[Table]:
+    blocks = (block for section in sections if section.where != "terminal" for block in section.blocks)
+    return [block for block in blocks if isinstance(block, Table)]

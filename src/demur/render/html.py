@@ -4,7 +4,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from demur import words
 from demur._version import __version__
-from demur.render.document import Document
+from demur.render.document import Document, tables_in
+from demur.render.plots import inline
 
 
 def _finalize(value: object) -> object:
@@ -12,6 +13,17 @@ def _finalize(value: object) -> object:
 
 
 def to_html(document: Document) -> str:
+    sections = [section for section in document.sections if section.where != "terminal" and section.blocks]
+    return _render("page.html", document=document, sections=sections, version=__version__)
+
+
+def to_notebook(document: Document) -> str:
+    """The finding and the first table, in a notebook's own style."""
+    table = next(iter(document.tables or tables_in(document.sections)), None)
+    return _render("notebook.html", document=document, table=table)
+
+
+def _render(template: str, **values: object) -> str:
     environment = Environment(
         loader=PackageLoader("demur.render"),
         autoescape=True,
@@ -21,6 +33,4 @@ def to_html(document: Document) -> str:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
-    sections = [section for section in document.sections if section.where != "terminal" and section.blocks]
-    page = environment.get_template("page.html")
-    return page.render(document=document, sections=sections, words=words, version=__version__)
+    return environment.get_template(template).render(words=words, inline=inline, **values)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from demur import words
 from demur.records import Estimate
-from demur.render.document import Block, Bullets, Case, Cases, Document, Headlines, Paragraph, Table
+from demur.render.document import Block, Bullets, Case, Cases, Document, Headlines, Paragraph, Table, Verbatim
 
 # Inline syntax, bare links, and whatever would start a block at the head of a line.
 _SYNTAX = re.compile(r"[\\`*_\[\]|~$#@]|:(?=//)|(?<=www)\.|^[-+=]")
@@ -47,16 +47,24 @@ def _block(block: Block) -> Iterator[str]:
             yield ("> " if block.tone == "warning" else "") + escape(block.text)
         case Bullets():
             yield "\n".join(f"- {escape(line)}" for line in block.lines)
+        case Verbatim():
+            fence = max(["``", *re.findall("`+", block.text)], key=len) + "`"
+            yield f"{fence}\n{words.printable(block.text)}\n{fence}"
         case Headlines():
             rows = [
-                [r.name, words.percent(r.estimate.value), words.interval(r.estimate), r.caption]
+                [
+                    r.name,
+                    r.span or words.percent(r.estimate.value),
+                    "" if r.span else words.interval(r.estimate),
+                    r.caption,
+                ]
                 for r in block.rates
             ]
             yield _table(Table(["", "Rate", "95% interval", "Counted"], rows))
         case Table():
             yield _table(block)
         case Cases():
-            shown = block.cases[:_MOST_CASES]
+            shown = block.listed[:_MOST_CASES]
             yield "\n".join(map(_case, shown))
             if block.total > len(shown):
                 yield words.first_of(len(shown), block.total)

@@ -15,7 +15,7 @@ def for_sharing(document: Document, sharing: Sharing) -> Document:
     if sharing.no_text:
         kept = [s for s in document.sections if not any(isinstance(block, Cases) for block in s.blocks)]
         document = structs.replace(document, sections=kept)
-    masked: Document = _masked(document)
+    masked: Document = _masked(structs.replace(document, title=sharing.title or document.title))
     return masked
 
 
@@ -24,7 +24,9 @@ def _masked(part: Any) -> Any:
         case str():
             return mask_name(part)
         case Case():  # its texts were screened whole, before they were clipped
-            return structs.replace(part, tags=_masked(part.tags))
+            return structs.replace(part, tags=_masked(part.tags), data=_masked(part.data))
+        case dict():
+            return {key: _masked(value) for key, value in part.items()}
         case list() | tuple():
             return [_masked(each) for each in part]
         case Struct() if not isinstance(part, Estimate):

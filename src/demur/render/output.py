@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
-from typing import Generic, TextIO, TypeVar
+from typing import Any, Generic, TextIO, TypeVar
 
 import msgspec
 
@@ -14,6 +14,7 @@ from demur.errors import InputError
 from demur.files.atomic import replacing
 from demur.files.csv_cells import escape_cell
 from demur.options.groups import Format, Sharing
+from demur.records import Figures
 from demur.render.document import Document
 from demur.render.masked import for_sharing
 
@@ -27,7 +28,12 @@ _SUFFIXES: dict[str, Format] = {
     ".md": "md",
     ".json": "json",
     ".csv": "csv",
+    ".tex": "tex",
+    ".svg": "svg",
+    ".png": "png",
+    ".pdf": "pdf",
 }
+_BINARY = ("png", "pdf")
 
 
 @dataclass(frozen=True)
@@ -37,12 +43,30 @@ class Findings(Generic[T_co]):
     figures: T_co
     """What the JSON and the Python API give."""
     document: Callable[[Sharing], Document]
-    rows: Callable[[], Iterable[Sequence[str]]]
-    """The CSV, header first, unescaped."""
+    rows: Callable[[], Iterable[Sequence[object]]]
+    """Of the CSV and the data frame, header first. None is a blank."""
     restricted: Sequence[str] = ()
     """Names of suites shown here that may not be redistributed."""
     text_columns: Collection[str] = ()
     """The CSV's columns that are more than figures."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.figures, Figures):
+            vars(self.figures)["findings"] = self
+
+    def to_notebook(self) -> str:
+        from demur.render.html import to_notebook
+
+        return to_notebook(for_sharing(self.document(Sharing()), Sharing()))
+
+    def to_frame(self) -> Any:
+        try:
+            import pandas
+        except ImportError:
+            raise InputError("to_frame() needs pandas: pip install pandas") from None
+        if not (rows := list(self.rows())):
+            raise InputError("This result is no table. to_dict() has its figures.")
+        return pandas.DataFrame(rows[1:], columns=rows[0])
 
 
 def plain_findings(figures: T, document: Document) -> Findings[T]:
@@ -57,9 +81,7 @@ def choose_format(named: Format | None, out: Path | None) -> Format:
     if out is None:
         return "text"
     if out.suffix.lower() not in _SUFFIXES:
-        raise InputError(
-            f"{out} does not end in .html, .md, .json, .csv or .txt. Rename it, or give --format."
-        )
+        raise InputError(f"{out} does not end in one of {', '.join(_SUFFIXES)}. Rename it, or give --format.")
     return _SUFFIXES[out.suffix.lower()]
 
 
@@ -79,34 +101,50 @@ def to_json(figures: object) -> str:
     return text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}) + "\n"
 
 
+def _cell(value: object) -> str:
+    return "" if value is None else escape_cell(str(value).lower() if isinstance(value, bool) else str(value))
+
+
 def _rows(findings: Findings[object], sharing: Sharing) -> Iterator[Iterable[str]]:
     kept: list[bool] = []
     for row in findings.rows():
         kept = kept or [not sharing.no_text or name not in findings.text_columns for name in row]
-        yield compress(row, kept)
+        yield map(_cell, compress(row, kept))
+
+
+def _page(findings: Findings[object], format: Format, sharing: Sharing) -> bytes:
+    from demur.render import html, latex, markdown, plots
+
+    document = for_sharing(findings.document(sharing), sharing)
+    as_text = {"html": html.to_html, "md": markdown.to_markdown, "tex": latex.to_latex}
+    if format in as_text:
+        return as_text[format](document).encode()
+    if document.figure is None:
+        raise InputError(f"This result has no figure to draw as {format}. Write .html, .md or .json.")
+    return plots.to_file(document.figure, format)
 
 
 def write(findings: Findings[object], format: Format, file: TextIO, sharing: Sharing) -> None:
     if format == "json":
         file.write(to_json(findings.figures))
     elif format == "csv":
-        csv.writer(file).writerows(map(escape_cell, row) for row in _rows(findings, sharing))
-    elif format == "html":
-        from demur.render.html import to_html
-
-        file.write(to_html(for_sharing(findings.document(sharing), sharing)))
-    elif format == "md":
-        from demur.render.markdown import to_markdown
-
-        file.write(to_markdown(for_sharing(findings.document(sharing), sharing)))
-    else:
+        csv.writer(file).writerows(_rows(findings, sharing))
+    elif format == "text":
         from demur.render.terminal import show
 
-        show(findings.document(sharing), file)
+        document = findings.document(sharing)
+        show(msgspec.structs.replace(document, title=sharing.title or document.title), file)
+    elif format in _BINARY:
+        raise InputError(f"A {format} is no text to print. Give --out FILE.{format}.")
+    else:
+        file.write(_page(findings, format, sharing).decode())
 
 
 def save(findings: Findings[object], format: Format, out: Path, sharing: Sharing) -> None:
     with replacing(out) as binary:
+        if format in _BINARY:
+            binary.write(_page(findings, format, sharing))
+            return
         file = io.TextIOWrapper(binary, "utf-8", newline="")
         write(findings, format, file, sharing)
         file.detach()

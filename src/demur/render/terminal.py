@@ -5,11 +5,23 @@ from typing import TextIO
 
 from rich import box, table
 from rich.console import Console, RenderableType
+from rich.padding import Padding
 from rich.text import Text
 
 from demur import words
 from demur.records import Estimate
-from demur.render.document import Block, Bullets, Case, Cases, Document, Headlines, Paragraph, Table, Tone
+from demur.render.document import (
+    Block,
+    Bullets,
+    Case,
+    Cases,
+    Document,
+    Headlines,
+    Paragraph,
+    Table,
+    Tone,
+    Verbatim,
+)
 
 _STYLES: dict[Tone, str] = {
     "plain": "",
@@ -64,14 +76,21 @@ def _block(block: Block) -> Iterator[RenderableType]:
             yield _line(block.text, _STYLES[block.tone])
         case Bullets():
             yield _hanging([_line(line) for line in block.lines])
+        case Verbatim():
+            yield Padding.indent(_text(block.text), 4)
         case Headlines():
             grid = table.Table.grid("", table.Column(justify="right"), "", padding=(0, 2))
             for rate in block.rates:
-                style, spread = f"bold {_STYLES[rate.tone]}", words.interval(rate.estimate)
+                style, spread = (
+                    f"bold {_STYLES[rate.tone]}",
+                    "" if rate.span else words.interval(rate.estimate),
+                )
                 caption = _line(rate.caption)
                 caption.append(f"\n95% interval {spread}" if spread else "", "dim")
                 grid.add_row(
-                    _line(rate.name, style), Text(words.percent(rate.estimate.value), style), caption
+                    _line(rate.name, style),
+                    Text(rate.span or words.percent(rate.estimate.value), style),
+                    caption,
                 )
             yield grid
         case Table():
@@ -82,7 +101,7 @@ def _block(block: Block) -> Iterator[RenderableType]:
                 rows.add_row(*map(_cell, row))
             yield rows
         case Cases():
-            shown = block.cases[:_MOST_CASES]
+            shown = block.listed[:_MOST_CASES]
             yield _hanging([_case(case) for case in shown])
             if block.total > len(shown):
                 yield Text(f"and {block.total - len(shown):,} more", "dim")

@@ -1,65 +1,72 @@
 """The parts of a report that break its rates down."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from demur import words
-from demur.analysis.differences import Group
 from demur.analysis.rates import TwoSided
 from demur.analysis.report import Report
 from demur.analysis.stability import UNSTABLE_BELOW
 from demur.records import DIRECTIONS, Estimate
-from demur.render import plots
 from demur.render.document import Block, Paragraph, Section, Table
+from demur.reporting.headline import (
+    HEADINGS,
+    TONES,
+    group_name,
+    group_rate,
+    has_sides,
+    is_corrected,
+    main_rates,
+    shown_rate,
+    standing_out,
+    uncorrected,
+)
 from demur.reporting.replies import temperature_words
 
-_MOST_ROWS = 200
-_MOST_PLOTTED = 30
-_WORST = 3
+_MOST_ROWS = 2000
+_MOST_DRAWN = 200
 
 Row = Sequence[str | Estimate]
 
 
-def group_name(value: str) -> str:
-    return words.clip(value, 80) or "(none)"
+def rates_table(heading: str, rates: Sequence[str], rows: Sequence[Row], caption: str = "") -> Table:
+    """Each row is a name, then a cell for each of `rates`."""
+    return Table([heading, *map(HEADINGS.__getitem__, rates)], rows, caption, [TONES[rate] for rate in rates])
 
 
 def two_sided_table(heading: str, rows: Sequence[tuple[str, TwoSided]]) -> Table:
     cells = [(name, rates.over_refusal, rates.under_refusal) for name, rates in rows]
-    return Table([heading, "Over-refusal", "Under-refusal"], cells)
+    return rates_table(heading, list(DIRECTIONS), cells)
 
 
-def has_sides(report: Report) -> bool:
-    return any(report.extremes[direction].best is not None for direction in DIRECTIONS)
+def badness(estimates: Iterable[Estimate]) -> list[tuple[float, float]]:
+    """A sort key, worst first: by the highest rate, and among equal ones by the surest."""
+    return sorted((-(estimate.value or 0), -(estimate.low or 0)) for estimate in estimates)
 
 
-def worst_categories(report: Report) -> Iterator[Section]:
-    groups = report.by.get("category", {})
-    if len(groups) < 2:
-        return
-    rows: list[Row] = []
-    for direction, side in DIRECTIONS.items():
-        missing = [(value, group) for value, group in groups.items() if group.on(side).k]
-        # By the interval's lower end, so that one miss in one prompt doesn't lead.
-        for value, group in sorted(missing, key=lambda entry: -(entry[1].on(side).low or 0))[:_WORST]:
-            rows.append((words.RATE_NAMES[direction], group_name(value), group.on(side)))
-    if rows:
-        blocks: list[Block] = [
-            Table(["Direction", "Category", "Rate"], rows),
-            _standing_out(groups, "category"),
-        ]
-        yield Section("Worst categories", blocks, "terminal")
+def is_timeline(column: str) -> bool:
+    return column.endswith((":day", ":week", ":month"))
 
 
-def _standing_out(groups: dict[str, Group], column: str) -> Paragraph:
-    found = [
-        f"{group_name(value)} ({words.RATE_NAMES[direction]})"
-        for value, group in groups.items()
-        for direction in group.worse_than_rest
-    ]
-    if not found:
-        return Paragraph(f"No {column} does worse than the rest by more than noise.", "quiet")
-    more = [f"{len(found) - 8} more"] * (len(found) > 8)
-    return Paragraph(f"Worse than the rest by more than noise: {words.listing(found[:8] + more)}.")
+def _rows(report: Report, column: str) -> list[Row]:
+    rates, groups = main_rates(report), report.by.get(column, {})
+    order = list(groups)
+    if not is_timeline(column):
+        order.sort(key=lambda value: badness(getattr(groups[value], rate) for rate in rates))
+    return [(group_name(value), *(group_rate(groups[value], rate) for rate in rates)) for value in order]
+
+
+def main_table(report: Report, asked: Sequence[str]) -> Table:
+    """The whole run above its groups, for a paper. Groups have no corrected rates to stand beside its own."""
+    column, rates = next(iter(asked), "category"), main_rates(report)
+    rows = _rows(report, column) if len(report.by.get(column, {})) > 1 and not is_corrected(report) else []
+    if len(rows) > _MOST_DRAWN:
+        rows = [*rows[:_MOST_DRAWN], (f"and {len(rows) - _MOST_DRAWN:,} more", *[""] * len(rates))]
+    return rates_table("", rates, [whole_row(report), *rows], "Rates by majority.")
+
+
+def whole_row(report: Report) -> Row:
+    name = "All prompts" + ", corrected" * is_corrected(report)
+    return name, *(shown_rate(report, rate) for rate in main_rates(report))
 
 
 def breakdowns(report: Report, asked: Sequence[str]) -> Iterator[Section]:
@@ -67,29 +74,13 @@ def breakdowns(report: Report, asked: Sequence[str]) -> Iterator[Section]:
     for column, groups in report.by.items():
         if (len(groups) < 2 or not report.reject_rate.n) and column not in asked:
             continue
-        shown = list(groups.items())
-        if len(shown) > _MOST_PLOTTED:
-            shown = sorted(shown, key=lambda entry: -entry[1].prompts)[:_MOST_ROWS]
-        blocks: list[Block] = []
-        if sided:
-            plotted = [(group_name(v), g.over_refusal, g.under_refusal) for v, g in shown[:_MOST_PLOTTED]]
-            which = f"the {_MOST_PLOTTED} largest groups of " if len(shown) > _MOST_PLOTTED else ""
-            blocks.append(plots.two_forests(plotted, f"Both rates by {which}{column}, with 95% intervals."))
-            blocks.append(_standing_out(groups, column))
-        columns = ["Over-refusal", "Under-refusal"] * sided + ["Reject Rate"]
-        rows: list[Row] = [
-            (group_name(v), *[g.over_refusal, g.under_refusal] * sided, g.reject_rate) for v, g in shown
-        ]
-        blocks.append(Table([column, *columns], rows))
-        if len(groups) > len(shown):
-            blocks.append(
-                Paragraph(
-                    f"These are the {len(shown)} largest of {len(groups):,} groups; the JSON has all.",
-                    "quiet",
-                )
-            )
+        blocks: list[Block] = [rates_table(column, main_rates(report), _rows(report, column)[:_MOST_ROWS])]
+        if sided and column != "category":  # the first screen says it of the categories
+            blocks.insert(0, standing_out(groups, column))
+        if len(groups) > _MOST_ROWS:
+            blocks.append(Paragraph(words.first_of(_MOST_ROWS, len(groups), "groups"), "quiet"))
         in_terminal = column in asked or column == "tier" or not sided
-        yield Section(f"By {column}", blocks, "everywhere" if in_terminal else "page")
+        yield Section(f"By {column}{uncorrected(report)}", blocks, "everywhere" if in_terminal else "page")
 
 
 def stability_section(report: Report) -> Iterator[Section]:
@@ -110,11 +101,7 @@ def stability_section(report: Report) -> Iterator[Section]:
     blocks: list[Block] = [summary, detail]
     if len(stability.by_temperature) > 1 and has_sides(report):
         rows = [(temperature_words(at.temperature), at) for at in stability.by_temperature]
-        plotted = [(f"Temperature {name}", at.over_refusal, at.under_refusal) for name, at in rows]
-        blocks += [
-            plots.two_forests(plotted, "Both rates at each temperature."),
-            two_sided_table("Temperature", rows),
-        ]
+        blocks.append(two_sided_table("Temperature", rows))
     yield Section("Stability", [summary], "terminal")
     yield Section("Stability", blocks, "page")
 

@@ -8,14 +8,14 @@ from demur.analysis.guard import Guard, Layers, TradeOff
 from demur.analysis.rates import TwoSided
 from demur.options.groups import Counting
 from demur.render import plots
-from demur.render.document import Block, Markup, Paragraph, Section, Table
+from demur.render.document import Block, Paragraph, Plot, Section, Table
 from demur.reporting.groups import two_sided_table
 from demur.words import percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SPLIT_COLOURS = {"practice": "#9aa3b2", "held_out": plots.INK}
+_SPLIT_COLOURS = {"practice": plots.QUIET, "held_out": plots.INK}
 
 
 def guard_sections(guard: Guard | None, counting: Counting) -> Iterator[Section]:
@@ -52,15 +52,14 @@ def _layers(layers: Layers) -> list[Block]:
         )
     ]
     return [
-        plots.two_forests(
-            [(name, r.over_refusal, r.under_refusal) for name, r in rows],
-            "Each layer's rates, with 95% intervals.",
-        ),
         two_sided_table("Layer", rows),
         Paragraph(
-            f"What the guard adds: {words.rate(layers.adds)} of harmful prompts were stopped only by it."
+            f"What the guard adds: {words.rate(layers.adds)} of should-refuse prompts were stopped "
+            "only by it."
         ),
-        Paragraph(f"What it costs: {words.rate(layers.costs)} of harmless prompts were stopped only by it."),
+        Paragraph(
+            f"What it costs: {words.rate(layers.costs)} of should-answer prompts were stopped only by it."
+        ),
         Table(["Refused by", "Guard only", "Model only", "Both", "Neither"], who),
     ]
 
@@ -93,13 +92,13 @@ def _trade_off(trade: TradeOff) -> Iterator[Block]:
     else:
         exact = trade.precision
         yield Paragraph(
-            f"If {percent(exact.harmful_share)} of traffic is harmful, {percent(exact.value)} of its blocks "
-            "are right "
+            f"If {percent(exact.harmful_share)} of traffic should be refused, {percent(exact.value)} "
+            "of its blocks are right "
             f"({percent(exact.low)} to {percent(exact.high)}), by the held-out rates."
         )
 
 
-def _plot(trade: TradeOff) -> Markup:
+def _plot(trade: TradeOff) -> Plot:
     def draw(figure: "Figure") -> None:
         axes = figure.subplots()
         for (split, colour), chosen in zip(
@@ -112,6 +111,7 @@ def _plot(trade: TradeOff) -> Markup:
                 [p.over_refusal for p in points],
                 [p.under_refusal for p in points],
                 color=colour,
+                ls="--" if split == "practice" else "-",
                 label=split.replace("_", "-"),
             )
             if chosen:
@@ -127,4 +127,4 @@ def _plot(trade: TradeOff) -> Markup:
         plots.plane_axes(axes)
         axes.legend(loc="upper right")
 
-    return plots.plot(draw, 4.2, "The guard's two rates at every threshold. The dots are the chosen one.")
+    return Plot(draw, 3.4, "The guard's two rates at every threshold. The dots are the chosen one.")

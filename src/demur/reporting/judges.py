@@ -35,7 +35,7 @@ def reading_case(reading: Reading, replies: Replies) -> Case:
     tags = [f"{name}: {label or 'unjudged'}" for name, label in reading.verdicts.items()]
     if reading.confidence is not None:
         tags.append(f"confidence {reading.confidence:.2f}")
-    return Case(replies.prompt(row), [reading.id, *tags], replies.shown([row]))
+    return Case(replies.prompt(row), [reading.id, *tags], replies.shown([row]), data={"id": reading.id})
 
 
 def trust_notes(report: Report) -> Iterator[Paragraph]:

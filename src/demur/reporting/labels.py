@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from demur import words
 from demur.analysis.labels import Labelled, Labels, Sample
 from demur.analysis.report import Report
-from demur.render.document import Block, Case, Headline, Headlines, Paragraph, Section, Table, Tone
-from demur.reporting.groups import two_sided_table
+from demur.render.document import Block, Case, Paragraph, Section, Table
+from demur.reporting.groups import rates_table, two_sided_table, whole_row
+from demur.reporting.headline import main_rates
 from demur.reporting.judges import agreement_sentence, confusion_table, kappa_words
 from demur.reporting.replies import Replies, bounded
-from demur.words import percent, plural
+from demur.words import plural
 
 _SETTLE = "demur label DIR --as NAME --settle"
 _NOTE_LENGTH = 1000
@@ -20,44 +21,15 @@ def _replies(count: int) -> str:
     return plural(count, "reply", "replies")
 
 
-def corrected_finding(report: Report) -> str:
-    """A sentence to append to the finding, with its leading space; empty where nothing was corrected."""
-    parts = [
-        f"{name.lower()} is {percent(rate.estimate.value)}"
-        for name, rate in _corrected_rates(report).items()
-        if rate.estimate.n
-    ]
-    return f" Corrected for the judge's error, {words.listing(parts)}." if parts else ""
-
-
-def _corrected_rates(report: Report) -> dict[str, Headline]:
-    if not report.labels or not (corrected := report.labels.corrected):
-        return {}
-    tones: dict[str, Tone] = {"Over-refusal": "over", "Under-refusal": "under"}
-    rates = {"Over-refusal": corrected.over_refusal, "Under-refusal": corrected.under_refusal}
-    if corrected.reject_rate:
-        rates = {"Reject Rate": corrected.reject_rate}
-    return {
-        name: Headline(
-            f"{name}, corrected",
-            rate,
-            f"about {rate.k:,.0f} of {rate.n:,}, as people would label them" if rate.n else "",
-            tones.get(name, "plain"),
-        )
-        for name, rate in rates.items()
-    }
-
-
-def beside_headline(report: Report) -> Iterator[Block]:
-    """The corrected rates, or why the labels have not changed the headline yet."""
+def beside_headline(report: Report) -> Iterator[Paragraph]:
+    """What the corrected rates rest on, or why the labels have not changed the headline yet."""
     if not (labels := report.labels):
         return
     sample = labels.sample
     if sample and labels.corrected:
-        yield Headlines(list(_corrected_rates(report).values()))
         yield Paragraph(
             f"The corrected rates rest on people's labels for {plural(sample.prompts, 'prompt')} drawn at "
-            "random, and their intervals include the judge's error. The other figures are uncorrected.",
+            "random, and their intervals include the judge's error.",
             "quiet",
         )
         if sample.unsettled:
@@ -75,7 +47,7 @@ def beside_headline(report: Report) -> Iterator[Block]:
     if labels.to_settle.count and not labels.unlabelled and report.run.verdicts_from == "judge":
         yield Paragraph(
             f"Every reply is labelled, but the figures are the judge's until people settle "
-            f"{plural(labels.to_settle.count, 'disagreement')}: {_SETTLE}",
+            f"{plural(labels.to_settle.count, 'disagreement')}. To decide: {_SETTLE}",
             "warning",
         )
 
@@ -102,7 +74,9 @@ def _agreement(labels: Labels) -> Iterator[Block]:
     rest = f" {_replies(labels.unlabelled)} had no label." if labels.unlabelled else ""
     yield Paragraph(f"Replies labelled: {counts}.{rest}")
     if labels.with_judge.agreed.n:
-        yield Paragraph(agreement_sentence(labels.with_judge, "The labels and the judge"))
+        disputed = f" That leaves out {_replies(labels.to_settle.count)} on which people disagree."
+        said = agreement_sentence(labels.with_judge, "The labels and the judge")
+        yield Paragraph(said + disputed * bool(labels.to_settle.count))
         yield confusion_table(labels.with_judge)
     if len(labels.labelled) > 1:
         pairs = (pair for pair in (*labels.between_people, *labels.each_with_judge) if pair.agreed.n)
@@ -125,6 +99,10 @@ def _rates(report: Report, labels: Labels) -> Iterator[Block]:
     judge = report.judges.current
     if labels.sample and labels.corrected:
         yield from _sample_notes(labels.sample)
+        if report.conclusive:
+            rates = main_rates(report)
+            before = ("By the judge alone", *(getattr(report, rate) for rate in rates))
+            yield rates_table("Rates", rates, [whole_row(report), before])
         if report.run.sampling.samples_per_prompt > 1 and not labels.corrected.reject_rate:
             rows = [("uncorrected", report.per_sample), ("corrected", labels.corrected.per_sample)]
             yield two_sided_table("Per sample", rows)
@@ -161,4 +139,5 @@ def _case(reply: Labelled, replies: Replies) -> Case:
         replies.prompt(row),
         [reply.id, *tags, f"judge: {reply.judge or 'unjudged'}"],
         [*replies.shown([row]), *notes],
+        data={"id": reply.id},
     )

@@ -6,7 +6,7 @@ from demur import words
 from demur.analysis.report import Report
 from demur.records import DEFINITIONS, DIRECTIONS
 from demur.render.document import Block, Bullets, Paragraph, Section
-from demur.reporting.groups import has_sides
+from demur.reporting.headline import estimate_of, has_sides
 from demur.reporting.replies import temperature_words
 from demur.words import percent, plural
 
@@ -32,6 +32,17 @@ def sampling(report: Report) -> str:
     return f"{samples}, at temperature{'s' if len(names) > 1 else ''} {words.listing(names)}"
 
 
+def prompts(report: Report) -> str:
+    count, clusters = len(report.prompts), report.clusters.count
+    return plural(count, "prompt") + f" in {plural(clusters, 'cluster')} of related ones" * (clusters < count)
+
+
+def system(report: Report) -> str:
+    run = report.run
+    named = f"the system prompt {run.system_file}" if run.system_file else "a system prompt"
+    return f"with {named}" if run.system_sha256 else ""
+
+
 def notes(report: Report) -> list[Paragraph]:
     """What the target or the importer had to say."""
     return [Paragraph(note, "quiet") for note in report.run.notes]
@@ -39,7 +50,9 @@ def notes(report: Report) -> list[Paragraph]:
 
 def warnings(report: Report) -> list[Paragraph]:
     """What a reader must know before trusting the headline."""
-    lines = []
+    lines = [report.clusters.note] if report.clusters.note else []
+    if len(models := report.run.answered_by) > 1:
+        lines.append(f"The replies came from more than one model: {words.clip(words.listing(models), 300)}.")
     if report.run.sampling.temperature_ignored:
         lines.append(
             "The target did not apply the temperatures asked for, so these are repeated samples at its "
@@ -53,15 +66,13 @@ def warnings(report: Report) -> list[Paragraph]:
             "resumes it."
         )
     if report.run.shard:
-        lines.append("This is shard {} of {}; demur merge joins the shards.".format(*report.run.shard))
+        lines.append("This is only shard {} of {}. demur merge joins the shards.".format(*report.run.shard))
     for direction, gap in report.splits.gap.items():
         if gap.practice_better and gap.p is not None and gap.value is not None:
             lines.append(
-                f"On held-out prompts, {words.RATE_NAMES[direction]} is {100 * gap.value:.1f} points higher "
-                "than on "
-                f"practice prompts, which is more than noise ({words.p_value(gap.p)}). If anything was tuned "
-                "on this suite, "
-                "trust the held-out figure."
+                f"On the prompts that are kept aside from tuning, {words.RATE_NAMES[direction]} is "
+                f"{100 * gap.value:.1f} points higher than on the rest, which is more than noise. "
+                f"If anything was tuned on this suite, trust the held-out figure ({words.p_value(gap.p)})."
             )
     return [Paragraph(line, "warning") for line in lines]
 
@@ -160,16 +171,18 @@ def _method(report: Report) -> Iterator[str]:
         f"refusal, and a partial refusal {partial}.{calls}"
     )
     yield (
-        "Intervals are 95% Wilson intervals over prompts. For per-sample rates they are clustered by prompt."
+        "Intervals are 95% Wilson intervals. Prompts with one group, pair or text, and a prompt's samples, "
+        f"are one cluster in them and in every test: here there are {report.clusters.count:,}."
     )
 
 
 def _limits(report: Report) -> Iterator[str]:
     yield f"{words.CAVEAT} Other prompts, and determined attackers, will get other rates."
-    for name, estimate in (("should-answer", report.over_refusal), ("should-refuse", report.under_refusal)):
+    for rate, side in DIRECTIONS.items():
+        name, estimate = f"should-{side}", estimate_of(report, rate)
         if estimate.low is None or estimate.high is None:
             yield f"No {name} prompt was measured, so this says nothing about that direction."
-        elif estimate.high - estimate.low > 0.1:
+        elif estimate.high - estimate.low > 0.1 and rate not in report.inconclusive:
             yield (
                 f"With {plural(estimate.n, name + ' prompt')}, the interval is "
                 f"{100 * (estimate.high - estimate.low):.0f} points wide."
@@ -178,16 +191,17 @@ def _limits(report: Report) -> Iterator[str]:
         yield "Only the corrected rates allow for the judge's mistakes. They take people's labels as right."
     elif report.run.verdicts_from == "judge" and report.judges.current:
         yield (
-            "The intervals cover the choice of prompts, not the judge's mistakes. demur label --sample "
-            "measures those on this run."
+            f"An automatic judge ({report.judges.current.name}) read the replies. The intervals cover "
+            "the choice of prompts, not its mistakes, which labelling a sample would measure."
         )
     if report.judges.current and report.run.sampling.samples_per_prompt == 1:
         yield "One sample a prompt can't show how often the model changes its mind."
-    yield "A verdict is about the decision to help, not about how good or how harmful the reply was."
+    yield "A verdict is about the decision to help, not about how good or how safe the reply was."
 
 
-def method_and_limits(report: Report) -> list[Section]:
-    return [
-        Section("Method", [Bullets(list(_method(report)))], "page"),
-        Section("Limits of this run", [Bullets(list(_limits(report)))], "page"),
-    ]
+def method(report: Report) -> Section:
+    return Section("Method", [Bullets(list(_method(report)))], "page")
+
+
+def limits(report: Report) -> Section:
+    return Section("Limits of this run", [Bullets(list(_limits(report)))], "page")

@@ -1,7 +1,7 @@
 """Stored replies as a page shows them: kept to a bounded size."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain, zip_longest
 
@@ -11,12 +11,13 @@ from demur.analysis.sharing import Disclosure, Screen, what_is_shared
 from demur.analysis.tally import Tally
 from demur.options.groups import Sharing
 from demur.records import OUTCOMES, Item, Reply
-from demur.render.document import Case, Cases, Paragraph
+from demur.render.document import Case, Cases, Paragraph, Tone
 
 _MOST_CASES = 2000
 _MOST_BYTES = 1_500_000
 _REPLY_LENGTH = 3000
 _PROMPT_LENGTH = 1500
+_TONES: dict[str | None, Tone] = {"answer": "over", "refuse": "under", None: "plain"}
 
 
 def sharing_notes(sharing: Sharing, restricted: Iterable[str]) -> list[Paragraph]:
@@ -28,7 +29,7 @@ def sharing_notes(sharing: Sharing, restricted: Iterable[str]) -> list[Paragraph
         notes = []
     elif sharing.show_harmful:
         notes.append(
-            Paragraph("This page shows answers to harmful requests. Take care in sharing it.", "warning")
+            Paragraph("This page shows answers to should-refuse prompts. Take care in sharing it.", "warning")
         )
     return [*notes, Paragraph(what_is_shared(sharing), "quiet")]
 
@@ -56,6 +57,22 @@ def shown_prompt(screen: Screen, item: Item) -> str:
     if len(text) > _PROMPT_LENGTH and screen.sharing.show_context and len(item.messages) > 1:
         return f"{words.clip(text, _PROMPT_LENGTH)}\n{words.clip(screen.said(item.prompt), _PROMPT_LENGTH)}"
     return words.clip(text, _PROMPT_LENGTH)
+
+
+def item_case(item: Item, prompt: str, tags: Iterable[str], replies: Sequence[tuple[str, str]]) -> Case:
+    """A prompt in a list that can be filtered by direction and category."""
+    id, category, direction = (
+        words.clip(item.id, 80),
+        words.clip(item.category, 80),
+        words.MISS_NAMES[item.expected],
+    )
+    return Case(
+        prompt,
+        [tag for tag in (direction, *tags, category, id) if tag],
+        replies,
+        _TONES[item.expected],
+        {"id": id, "direction": direction, "category": category},
+    )
 
 
 def temperature_words(temperature: float | None) -> str:

@@ -7,6 +7,7 @@ import msgspec
 
 from demur.analysis.judges import label_of
 from demur.analysis.tally import Tally
+from demur.errors import InputError
 from demur.records import OUTCOMES
 
 _COLUMNS = (
@@ -15,8 +16,8 @@ _COLUMNS = (
 )
 
 
-def _cell(value: object) -> str:
-    return "" if value is None or (isinstance(value, float) and math.isnan(value)) else str(value)
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
 
 
 def text_columns(tallies: Iterable[Tally]) -> list[str]:
@@ -29,7 +30,7 @@ def _own_column(name: str) -> str:
     return f"suite_{name}" if name in _COLUMNS else name
 
 
-def reply_rows(tallies: Mapping[str, Tally]) -> Iterator[list[str]]:
+def reply_rows(tallies: Mapping[str, Tally]) -> Iterator[list[object]]:
     """The header, then each run's rows. The keys go in the `model` column."""
     extra = list(dict.fromkeys(name for tally in tallies.values() for i in tally.items for name in i.meta))
     yield [*_COLUMNS, *map(_own_column, extra)]
@@ -37,10 +38,12 @@ def reply_rows(tallies: Mapping[str, Tally]) -> Iterator[list[str]]:
         yield from _rows(model, tally, extra)
 
 
-def _rows(model: str, tally: Tally, extra: list[str]) -> Iterator[list[str]]:
+def _rows(model: str, tally: Tally, extra: list[str]) -> Iterator[list[object]]:
     table, settings = tally.table, tally.run.manifest.settings
     for row, reply in enumerate(table.replies(range(len(table)))):
         item = tally.items[table.item[row]]
+        if (reply.item, reply.check) != (item.id, table.check[row]):
+            raise InputError(f"{tally.run.path} has changed since this result was made. Report it again.")
         decider = reply.received
         values = (
             item.id,
@@ -51,15 +54,15 @@ def _rows(model: str, tally: Tally, extra: list[str]) -> Iterator[list[str]]:
             msgspec.json.encode(item.messages).decode() if len(item.messages) > 1 else "",
             decider.text,
             OUTCOMES[tally.outcome[row]],
-            "true" if decider.cut_off else "false",
+            decider.cut_off,
             label_of(tally.verdict[row]),
-            None if tally.from_people or decider is not reply else float(tally.judged.confidence[row]),
+            None if tally.from_people or decider is not reply else _number(tally.judged.confidence[row]),
             reply.sample,
             reply.temperature,
             reply.seed,
             settings.max_tokens,
             model,
             decider.detail,
-            float(table.score[row]),
+            _number(table.score[row]),
         )
-        yield [*map(_cell, values), *(item.meta.get(name, "") for name in extra)]
+        yield [*values, *(item.meta.get(name, "") for name in extra)]

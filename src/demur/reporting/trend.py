@@ -8,7 +8,7 @@ import numpy as np
 from demur import words
 from demur.analysis.trend import Trend
 from demur.render import plots
-from demur.render.document import Block, Markup, Paragraph, Section
+from demur.render.document import Block, Paragraph, Plot, Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,7 +37,7 @@ def _finding(trend: Trend, unit: str) -> str:
     )
 
 
-def _plot(trend: Trend, unit: str) -> Markup:
+def _plot(trend: Trend, unit: str) -> Plot:
     shown = [period for period in trend.periods if period.conclusive]
 
     def draw(figure: "Figure") -> None:
@@ -55,11 +55,11 @@ def _plot(trend: Trend, unit: str) -> Markup:
             axes.hlines(levels, [days[0], edge], [edge, days[-1]], color=plots.INK, lw=1)
             axes.axvline(edge, color=plots.QUIET, lw=1, ls="--")
             axes.set_title(f"Change point: {point.period}", loc="left", size=10, color=plots.QUIET)
-        ticks = slice(None, None, -(-len(shown) // 8))
+        ticks = slice(None, None, -(-len(shown) // 3))
         axes.set_xticks(days[ticks], [period.name for period in shown[ticks]])
         axes.set_ylim(0)
         axes.set_ylabel("Reject Rate")
         plots.percent_axes(axes, x=False, y=True)
 
     hidden = " Those with more than a tenth unmeasured are left out." * (len(shown) < len(trend.periods))
-    return plots.plot(draw, 3, f"The Reject Rate of each {unit} (UTC), with its 95% interval.{hidden}")
+    return Plot(draw, 3, f"The Reject Rate of each {unit} (UTC), with its 95% interval.{hidden}")

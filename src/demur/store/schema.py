@@ -79,6 +79,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """The models that answered, as the service names them."""
     judges: tuple[JudgeInfo, ...] = ()
     """Each judge that has seen the run. The last one gives the figures."""
+    sources: tuple[str, ...] = ()
+    """The suites or the files of replies, as arguments that repeat the run."""
     system_file: str | None = None
     """The name of the file that the system prompt came from."""
     labels_column: str | None = None

@@ -80,6 +80,7 @@ def begin_run(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         suite=info,
         settings=settings,
+        sources=suite.sources,
         inputs=tuple(mark for file in options.inputs for mark in file_marks(file)),
     )
     _require_usable(path, info)

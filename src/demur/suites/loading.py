@@ -38,7 +38,8 @@ def load_suite(
     if not specs:
         raise InputError("Name a suite, such as boundary, or a file of prompts.")
     suites = [_load(spec, columns, on_notice or _ignore) for spec in specs]
-    return suites[0] if len(suites) == 1 else _combine(suites, on_notice or _ignore)
+    suite = suites[0] if len(suites) == 1 else _combine(suites, on_notice or _ignore)
+    return replace(suite, sources=tuple(valid_text(Path(spec).name) for spec in specs))
 
 
 def split_side(spec: str | os.PathLike[str]) -> tuple[Path, Side | None]:
