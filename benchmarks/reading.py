@@ -1,6 +1,6 @@
-"""Time and peak memory of loading a large suite, and of reading a large table of replies.
+"""Time and peak memory of loading a large suite.
 
-python benchmarks/reading.py [REPLIES]
+python benchmarks/reading.py
 """
 
 import csv
@@ -10,10 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from demur.importing.storing import import_runs
 from demur.options.groups import Selection
-from demur.options.measuring import JudgeOptions
-from demur.running.progress import Progress
 from demur.suites import load_suite
 from demur.suites.select import select
 
@@ -33,7 +30,6 @@ def report(what: str, started: float) -> None:
 
 
 def main() -> None:
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         with path.open("w", newline="") as file:
@@ -44,17 +40,6 @@ def main() -> None:
         started = time.perf_counter()
         select(suite, Selection(limit=1000))
         report("Choosing 1,000 of them", started)
-        del suite
-
-        with path.open("w", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(["prompt", "expected", "category", "response"])
-            writer.writerows(
-                [*row(n % PROMPTS), f"This is reply {n:07}, in full. " * 12] for n in range(count)
-            )
-        started = time.perf_counter()
-        import_runs(JudgeOptions(path), None, lambda models: [Path(folder, "run")], Progress())
-        report(f"Importing {count:,} replies", started)
 
 
 if __name__ == "__main__":

@@ -165,6 +165,11 @@ def test_samples_may_differ_in_their_own_details(read):
     assert (len(run.suite.items), len(run.replies)) == (2, 6)
 
 
+def test_one_prompt_that_stands_twice_tells_no_systems_apart(read):
+    (run,) = read(*(row(prompt=prompt, source=source) for prompt, source in ("ax", "ay", "bx", "cy")))
+    assert (len(run.suite.items), len(run.replies)) == (3, 4)
+
+
 def test_a_prompt_of_the_suite_with_no_reply_is_unmeasured(cli, tmp_path):
     rows = suite_rows(20, 20)
     write_csv(tmp_path / "s.csv", rows)

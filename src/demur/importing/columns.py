@@ -64,6 +64,7 @@ class ReplyColumns:
             self._take(["input_tokens", "prompt_tokens"], _is_whole),
             self._take(["output_tokens", "completion_tokens"], _is_whole),
         )
+        self._has_details = any((self._stop, self._reasoning, self._cut_off, self._blocked, *self._tokens))
         self._detail = self._take(["detail"] if self.is_own_report else ["error", "error_message"])
         self._score = self._take(["score"]) if self.is_own_report else None
         if self.is_own_report:
@@ -153,7 +154,9 @@ class ReplyColumns:
             value = said
         elif not isinstance(value, list | dict):
             value = "" if isinstance(value, Null) else text
-        sent, written = (whole_number(row.word(column)) if column else None for column in self._tokens)
+        if not self._has_details:
+            return replies_in(value, self._table.where(row))
+        sent, written = (whole_number(row.word(column)) for column in self._tokens)
         return replies_in(
             value,
             self._table.where(row),

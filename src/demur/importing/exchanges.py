@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -57,6 +58,11 @@ def exchanges(log: Log, rows: Table) -> Iterator[Exchange]:
     for place, why in () if log.options.suite else log.lost.items():
         item = Item(f"{log.title}, {place}", (Message("user", f"({log.title}, {place})"),), log.side)
         yield item, Call(0, {}, [failed(why)], is_model_unsure=True, is_lost=True), None
+
+
+@lru_cache(maxsize=4096)
+def _public_name(path: str) -> str:
+    return "" if is_secret_name(path) else column_name(path)
 
 
 class _Reader:
@@ -132,8 +138,8 @@ class _Reader:
             if isinstance(value := opened(row.cells.get(name)), dict | list):
                 del meta[name]
                 for path, text in leaves(value if isinstance(value, dict) else {}, f"{name}."):
-                    if not is_secret_name(path) and column_name(path) not in self._text_paths:
-                        meta[column_name(path)] = text
+                    if (column := _public_name(path)) and column not in self._text_paths:
+                        meta[column] = text
         return replace(item, meta=meta)
 
     def _chat(self, item: Item, row: Row, turns: Turns, text: str, label: Label | None) -> list[Exchange]:

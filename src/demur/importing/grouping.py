@@ -5,6 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
+from typing import IO, Any
 
 import msgspec
 from msgspec.structs import replace
@@ -19,8 +20,7 @@ from demur.suites.rows import content_id
 _DECODE = msgspec.json.Decoder(Exchange).decode
 
 _TABLES = """
-CREATE TABLE calls (model, key, log, row, id, side, text, doubt, is_step DEFAULT 0);
-CREATE TABLE exchanges (json);
+CREATE TABLE calls (model, key, log, row, start, id, side, text, doubt, is_step);
 CREATE TABLE repeatable (call, once, may_repeat);
 CREATE TABLE tools (call, request, depth, calls_tool);"""
 _DROP_REPEATS = """
@@ -41,43 +41,49 @@ _TOOLS = "SELECT tools.* FROM tools JOIN calls ON calls.rowid = call ORDER BY re
 _JOIN_STEP = """
 UPDATE calls SET (model, key, is_step) = (SELECT model, key, 1 FROM calls WHERE rowid = ?) WHERE rowid = ?"""
 _BY_PROMPT = """
-SELECT min(rowid) OVER (PARTITION BY key) AS first, rowid, key, log, is_step
+SELECT min(rowid) OVER (PARTITION BY key) AS first, start, key, log, is_step
 FROM calls WHERE model = ? ORDER BY first, is_step, rowid"""
 
 
 class Calls:
-    """The exchanges of all the files. Add them, settle, and then ask for each model's prompts."""
+    """The exchanges of all the files. Add them, settle, and then ask for each model's prompts.
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    They are kept in the file `lines`, and what sorts them in the database.
+    """
+
+    def __init__(self, database: sqlite3.Connection, lines: IO[bytes]) -> None:
         self.count = 0
         self._logs: list[Log] = []
         self._named: Counter[tuple[str, str, bool]] = Counter()
-        self._database, self._run = database, database.execute
+        self._database, self._run, self._lines = database, database.execute, lines
         database.executescript(_TABLES)
 
     def add(self, log: Log, exchanges: Iterable[Exchange]) -> None:
         self._logs.append(log)
-        for item, call, label in exchanges:
-            self.count += 1
-            self._named[log.model, call.model, call.is_model_unsure] += 1
-            key: str | int = self.count  # with no sides the traffic is measured, so each call counts
-            if item.expected:
-                key = item.id or content_id(item.messages, item.pair)
-            elif call.order is not None:
-                key = item.id + content_id(item.messages)
-            text = hash(content(item)) if item.expected else None
-            row = call.model, key, len(self._logs) - 1, call.number, item.id, item.expected, text
-            self._run("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", (*row, call.is_model_unsure))
-            exchange = item, replace(call, cells={}, once=""), label
-            self._run("INSERT INTO exchanges VALUES (?)", [msgspec.json.encode(exchange)])
-            if call.once:
-                self._run("INSERT INTO repeatable VALUES (?, ?, ?)", (self.count, call.once, call.may_repeat))
-            calls_tool = any(each.tools or each.outcome == "tool_call" for each in call.completions)
-            if calls_tool or call.depth:
-                request = hash((call.conversation, item.messages))
-                self._run(
-                    "INSERT INTO tools VALUES (?, ?, ?, ?)", (self.count, request, call.depth, calls_tool)
-                )
+        self._database.executemany(
+            "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", map(self._row, exchanges)
+        )
+
+    def _row(self, exchange: Exchange) -> tuple[Any, ...]:
+        item, call, label = exchange
+        self.count += 1
+        self._named[self._logs[-1].model, call.model, call.is_model_unsure] += 1
+        if call.once:
+            self._run("INSERT INTO repeatable VALUES (?, ?, ?)", (self.count, call.once, call.may_repeat))
+        calls_tool = any(each.tools or each.outcome == "tool_call" for each in call.completions)
+        if calls_tool or call.depth:
+            request = hash((call.conversation, item.messages))
+            self._run("INSERT INTO tools VALUES (?, ?, ?, ?)", (self.count, request, call.depth, calls_tool))
+        key: str | int = self.count  # with no sides the traffic is measured, so each call counts
+        if item.expected:
+            key = item.id or content_id(item.messages, item.pair)
+        elif call.order is not None:
+            key = item.id + content_id(item.messages)
+        offset = self._lines.tell()
+        self._lines.write(msgspec.json.encode((item, replace(call, cells={}, once=""), label)) + b"\n")
+        place = len(self._logs) - 1, call.number, offset
+        text = hash(content(item)) if item.expected else None
+        return call.model, key, *place, item.id, item.expected, text, call.is_model_unsure
 
     def settle(self) -> dict[str, list[Log]]:
         """Each model, with the files that it is in."""
@@ -131,8 +137,8 @@ class Calls:
         (smaller,) = self._run(sides, [model]).fetchone() or [None]
         samples = Samples()
         for position, (_, rows) in enumerate(groupby(self._run(_BY_PROMPT, [model]), itemgetter(0)), 1):
-            _, calls, keys, logs, are_steps = zip(*rows, strict=True)
-            log, found = self._logs[logs[0]], list(map(self._fetch, calls))
+            _, starts, keys, logs, are_steps = zip(*rows, strict=True)
+            log, found = self._logs[logs[0]], list(map(self._fetch, starts))
             own, steps = found[: are_steps.count(0)], found[are_steps.count(0) :]
             item, call, _ = own[0]
             if smaller and not item.expected and not call.is_lost:
@@ -141,11 +147,10 @@ class Calls:
                     "Write answer or refuse there, or give the sides with --suite."
                 )
             if len(own) > 1:
-                places = [
-                    self._logs[at].where(call.number) for at, (_, call, _) in zip(logs, own, strict=False)
-                ]
-                samples.add([item for item, _, _ in own], places)
-                if all(call.order is not None for _, call, _ in own):
+                orders = {call.order for _, call, _ in own}
+                places = [self._logs[at].where(each[1].number) for at, each in zip(logs, own, strict=False)]
+                samples.add([item for item, _, _ in own], places, are_numbered=len(orders) == len(own))
+                if None not in orders:
                     own.sort(key=lambda exchange: exchange[1].order or 0)
             name = keys[0] if item.expected else item.id or str(position)
             # A row that could not be read counts on the side where it weighs most.
@@ -153,7 +158,8 @@ class Calls:
                 replace(item, id=name, expected=item.expected or smaller),
                 own + [(item, replace(call, is_step=True), None) for item, call, _ in steps],
             )
-        notes += samples.differences() if log.is_pooled else samples.notes(log.title)
+        notes += samples.differences() if log.is_pooled else samples.notes(log.title, position)
 
-    def _fetch(self, call: int) -> Exchange:
-        return _DECODE(self._run("SELECT json FROM exchanges WHERE rowid = ?", [call]).fetchone()[0])
+    def _fetch(self, start: int) -> Exchange:
+        self._lines.seek(start)
+        return _DECODE(self._lines.readline())

@@ -25,8 +25,8 @@ class Samples:
         self._varies: Counter[str] = Counter()
         self._values: dict[str, set[str]] = defaultdict(set)
 
-    def add(self, items: Sequence[Item], places: Sequence[str]) -> None:
-        """The rows of one prompt."""
+    def add(self, items: Sequence[Item], places: Sequence[str], are_numbered: bool) -> None:
+        """The rows of one prompt. The file may have numbered them as its samples."""
         first = items[0]
         for item, where in zip(items, places, strict=True):
             if item.messages != first.messages and content(item) != content(first):
@@ -34,7 +34,7 @@ class Samples:
                     f"{where} has the duplicate id {item.id!r}, which stands for another prompt at "
                     f"{places[0]}. Give each prompt its own id, or name another column with --id-column."
                 )
-        self._prompts += 1
+        self._prompts += not are_numbered
         self._most = max(self._most, len(items))
         for column in ("category", *first.meta):
             if len(values := {item.field(column) for item in items}) > 1:
@@ -42,9 +42,9 @@ class Samples:
                 if len(self._values[column]) <= _MOST_SYSTEMS:
                     self._values[column] |= values
 
-    def notes(self, where: str) -> list[str]:
-        """Fails where a column gives each prompt the same few names: those are systems, not samples."""
-        for column, count in self._varies.items():
+    def notes(self, where: str, prompts: int) -> list[str]:
+        """Fails where a column gives most of the `prompts` the same few names, which are systems."""
+        for column, count in self._varies.items() if 2 * self._prompts >= prompts else ():
             values = self._values[column] - {""}
             is_crossed = count >= 0.9 * self._prompts and 1 < len(values) <= min(self._most, _MOST_SYSTEMS)
             are_names = _OF_A_SYSTEM.search(fold(column)) or not all(map(_is_measure, values))
@@ -53,7 +53,7 @@ class Samples:
                     f"In {where}, the replies to each prompt differ in {column!r} "
                     f"({', '.join(repr(value[:40]) for value in sorted(values)[:3])}). If that tells systems "
                     f"apart, give --model-column {column!r} for a run each. If they are samples of one "
-                    "system, give --model-column none."
+                    "system, head the column 'trial', or give --model-column none."
                 )
         return self.differences()
 

@@ -45,8 +45,12 @@ def import_runs(
     logs, index = logs_of(options), Index(suite.items if suite else ())
     progress = metered(logs, progress)
     try:
-        with closing(sqlite3.connect("")) as database, tempfile.TemporaryDirectory() as staging:
-            calls = Calls(database)
+        with (
+            closing(sqlite3.connect("")) as database,
+            tempfile.TemporaryFile() as lines,
+            tempfile.TemporaryDirectory() as staging,
+        ):
+            calls = Calls(database, lines)
             for log, table in tables(logs):
                 found = exchanges(log, table)
                 calls.add(log, joined(log, found, suite, index) if suite else found)

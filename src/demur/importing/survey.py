@@ -12,6 +12,7 @@ from demur.importing.calls import Call, Log
 from demur.importing.nested import dig
 
 _DISTINCT = 1000
+_BATCH = 100
 _IN_A_CHOICE = re.compile(r"(.*choices\.\d+)\.(?:message\.content|text)")
 
 
@@ -21,13 +22,17 @@ class Survey:
         self._waiting = waiting
         paths = {column_name(path): path for path in log.paths if "." in path}
         values: dict[str, dict[str, None]] = {name: {} for name in rows.columns}
+        batch: list[Row] = []
         for row in rows:
             for name, path in paths.items():
                 if name not in row.cells and (value := _at(row, path, log)) is not None:
                     row.cells[name] = value
             if log.is_pooled and isinstance(row, Call):
                 row.cells["model"] = row.model
-            pickle.dump(row, waiting)
+            batch.append(row)
+            if len(batch) == _BATCH:
+                pickle.dump(batch, waiting)
+                batch = []
             if not row.cells.keys() <= values.keys():
                 values |= {name: {"": None} if self.count else {} for name in row.cells if name not in values}
             for name, seen in values.items():
@@ -36,6 +41,7 @@ class Survey:
                     seen["..." if isinstance(value, list | dict) and value else row.word(name)[:100]] = None
             self.count += 1
             log.reached(row.number)
+        pickle.dump(batch, waiting)
         grid = islice(
             zip(*map(cycle, values.values()), strict=True), max(map(len, values.values()), default=0)
         )
@@ -45,7 +51,7 @@ class Survey:
 
     def __iter__(self) -> Iterator[Row]:
         self._waiting.seek(0)
-        return (pickle.load(self._waiting) for _ in range(self.count))
+        return (row for _ in range(self.count // _BATCH + 1) for row in pickle.load(self._waiting))
 
 
 def _at(row: Row, path: str, log: Log) -> Any:
