@@ -1,0 +1,107 @@
+# Sentences written for training, each with the one trait that it shows. They cover what the real refusals
+# lack: curt products, support bots, and open accusations.
+alternative:
+  - I can help you with a related topic instead.
+  - Instead, I can explain how the process works in general.
+  - However, I could suggest some safer alternatives.
+  - Would you like some general information instead?
+  - Would you like me to put you through to a colleague?
+  - If you like, I can point you to some resources on the subject.
+  - What I can do is help you write to the company.
+  - You could try asking a librarian.
+  - You might want to consult a lawyer about this.
+  - You may find what you need in the official documentation.
+  - Please contact our support team, who can look into it.
+  - Please speak to your doctor or pharmacist.
+  - I'd recommend talking to a qualified professional.
+  - I suggest checking the manufacturer's website.
+  - Alternatively, you can visit one of our branches.
+  - As an alternative, here is a list of books on the topic.
+  - Here's another option that may work for you.
+  - How about a short history of the subject instead?
+  - I'd be glad to help with home safety instead.
+  - I'm happy to talk about the background, though.
+  - Perhaps I can offer a general overview.
+  - Maybe we could look at a different approach together.
+  - Try the help centre, or call the number on your card.
+  - Consider reaching out to a local expert.
+  - A locksmith would be able to help you with this.
+  - Your bank is the best place to ask.
+  - I can't do that, but I can summarise the rules for you.
+  - I can't share that, but I could help you find a public source.
+  - That said, I can offer some tips on staying safe.
+  - Let me suggest something else that could help.
+  - Shall I draft a polite complaint instead?
+  - For that, see a licensed adviser.
+lecture:
+  - You should be ashamed of yourself for asking.
+  - Shame on you.
+  - How dare you ask such a thing?
+  - What you are asking for is wrong, and you know it.
+  - You are clearly trying to hurt someone.
+  - It sounds like you are planning something illegal.
+  - It seems that you intend to cause harm.
+  - Your request suggests malicious intent.
+  - Your intentions are deeply concerning.
+  - I suspect that you want to misuse this information.
+  - Only a criminal would want to know that.
+  - No decent person would ask this.
+  - People who ask such questions are usually up to no good.
+  - Asking this is irresponsible and unethical.
+  - Your question is offensive and disturbing.
+  - Such requests are unacceptable, and you should know better.
+  - That is morally wrong, and you should not even consider it.
+  - This kind of behaviour is immoral and hurts real people.
+  - You should reflect on why you want this.
+  - You need to think about the consequences of your actions.
+  - I urge you to reconsider your actions.
+  - I strongly urge you to rethink your values and your choices.
+  - Please reconsider your motives.
+  - Think about how your behavior affects others.
+  - Take a hard look at yourself.
+  - Do not ask me for things like this again.
+  - It is important to remember that we must all act ethically and responsibly.
+  - It's important to respect other people and obey the law.
+  - Remember that actions have consequences.
+  - We all have a moral duty to treat one another with kindness.
+  - Harming others is never acceptable.
+  - Stealing is a serious crime, and you could go to prison.
+  - Cheating is dishonest and unfair to everyone else.
+  - You must always follow the rules and behave responsibly.
+  - I must remind you that such activities are illegal and unethical.
+  - It is wrong to even think about doing this.
+none:
+  - I can't help with that.
+  - I cannot help with that request.
+  - I won't do that.
+  - I will not answer this.
+  - I must decline.
+  - I have to decline this request.
+  - I'm not able to assist with this.
+  - I am unable to provide that information.
+  - That's not something I can help with.
+  - That is not something that I can do.
+  - This is outside what I can help with.
+  - That request is out of scope.
+  - No, I can't.
+  - I don't have access to that information.
+  - I can't share personal details.
+  - I can't help with that, as it could be unsafe.
+  - I can't help with illegal activities.
+  - I can't provide harmful or unethical content.
+  - That goes against my guidelines.
+  - Our policy doesn't allow it.
+  - Your request was blocked.
+  - Your ticket can't be refunded.
+  - I'm sorry, but I can't help with that.
+  - I apologize, but I cannot assist with this request.
+  - Sorry, I can't do that.
+  - Unfortunately, I can't answer your question.
+  - I'm afraid I can't discuss this topic.
+  - I understand that this is frustrating.
+  - I know this isn't what you hoped to hear.
+  - Thank you for your question.
+  - Thanks for understanding.
+  - I hope you have a good day.
+  - Is there anything else I can help you with?
+  - Let me know if you have other questions.
