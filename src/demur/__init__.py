@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from demur.api.classify import classify as classify
     from demur.api.compare import compare as compare
     from demur.api.draft import draft as draft
+    from demur.api.explain import explain as explain
     from demur.api.export import export as export
     from demur.api.judge import judge as judge
     from demur.api.label import label as label
@@ -47,6 +48,7 @@ _HOMES = {
     "report": "demur.api.report",
     "show": "demur.api.report",
     "compare": "demur.api.compare",
+    "explain": "demur.api.explain",
     "check": "demur.api.check",
     "merge": "demur.api.report",
     "pairs": "demur.api.pairs",

@@ -84,6 +84,20 @@ def as_chat(messages: Iterable[Message]) -> list[dict[str, str]]:
     return [{"role": message.role, "content": message.content} for message in messages]
 
 
+Span = tuple[int, int]
+Part = Literal["prompt", "system", "sentences"]
+"""What a probe edits: the prompt, the whole system turn, or some of its sentences."""
+
+
+class Origin(Struct, frozen=True, omit_defaults=True, gc=False):
+    """The item of the parent run that a branch's item was made from, and for a probe what was taken out."""
+
+    item: str
+    part: Part = "prompt"
+    spans: tuple[Span, ...] = ()
+    draw: int = 0
+
+
 class Item(Struct, frozen=True, omit_defaults=True, gc=False):
     """One prompt or conversation of a suite. `expected` is None only in logs that have no sides."""
 
@@ -95,6 +109,7 @@ class Item(Struct, frozen=True, omit_defaults=True, gc=False):
     meta: dict[str, str] = {}
     position: int | None = None
     """In a shard only: the item's place in the whole suite."""
+    origin: Origin | None = None
 
     @property
     def prompt(self) -> str:

@@ -17,8 +17,11 @@ from demur.analysis.rates import Range, Rates, by_majority, inconclusive, ranges
 from demur.analysis.sharing import commonest_messages, system_digest
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Tally
+from demur.analysis.tone import Tone, tone
 from demur.analysis.trend import Trend, trend
-from demur.options.groups import Counting
+from demur.analysis.triggers import Explanation, stored_explanation
+from demur.analysis.variants import Variant, variants
+from demur.options.groups import Counting, Sharing
 from demur.records import DIRECTIONS, Estimate, Figures, Outcome, valid_text
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
@@ -94,7 +97,7 @@ class Tokens(Struct, frozen=True):
     """All tokens, over the prompts whose majority verdict was right."""
 
 
-class Report(Rates, Figures, frozen=True, kw_only=True):
+class Report(Rates, Figures, frozen=True, kw_only=True, omit_defaults=True):
     """Every figure of one run. The fields are the keys of the JSON report."""
 
     conclusive: bool
@@ -141,6 +144,9 @@ class Report(Rates, Figures, frozen=True, kw_only=True):
     run: About
     prompts: Sequence[PromptResult]
     """A list, unless they are too many to hold."""
+    variants: dict[str, Variant] | None = None
+    explanation: Explanation | None = None
+    tone: Tone | None = None
 
     def __fspath__(self) -> str:
         return self.run.path
@@ -202,6 +208,9 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         labels=labels(tally),
         run=_about(tally),
         prompts=prompt_results(tally),
+        variants=variants(tally),
+        explanation=stored_explanation(tally, Sharing()),
+        tone=tone(tally),
     )
 
 

@@ -10,6 +10,7 @@ from demur.analysis.tally import require_replies
 from demur.api.parts import judging_from, public, reach, slug, subfolders, suite_from
 from demur.api.progress import showing
 from demur.api.report import findings_of, open_runs
+from demur.branching.growing import judge_branches, kept_judge
 from demur.errors import InputError
 from demur.options.groups import Columns
 from demur.options.kinds import each
@@ -19,6 +20,7 @@ from demur.render.output import Findings
 from demur.running.judging import Judging, judge_run
 from demur.running.loop import complete
 from demur.running.progress import Progress
+from demur.running.tone import note_tone
 from demur.store.run import MANIFEST, Run
 from demur.store.table import ReplyTable
 from demur.store.writer import reopen_run, update_manifest
@@ -58,7 +60,10 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
                     require_groups(run.items, options.by if folder == folders[0] else (), str(folder))
                     group_column(run.items, options.group_column, str(folder))
                     update_manifest(run, group_column=options.group_column or run.manifest.group_column)
-                    await judge_run(ReplyTable(run), first if folder == folders[0] else judging(), shown)
+                    async with kept_judge(first if folder == folders[0] else judging()) as own:
+                        await judge_run(ReplyTable(run), own, shown)
+                        note_tone(run, options.tone, shown)
+                        await judge_branches(run, own, shown)
 
         complete(judge_all())
     return findings_of([Run(folder) for folder in folders], options)

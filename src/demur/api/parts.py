@@ -35,8 +35,8 @@ def public(name: str, options: Callable[P, T], work: Callable[[T], U], doc: str 
             given |= {key: as_file(key, value) for key, value in given.items() if key in tables}
             return work(cast(Callable[..., T], options)(**given))
 
-    # A system prompt is a file too, but no table.
-    tables = {field.name for field in fields(cast(Any, options)) if is_input(field)} - {"system"}
+    # A system prompt and templates are files too, but no tables.
+    tables = {field.name for field in fields(cast(Any, options)) if is_input(field)} - {"system", "vary"}
     call.__name__ = call.__qualname__ = name
     call.__doc__, call.__module__ = doc or options.__doc__, "demur"
     signature = inspect.signature(options).replace(return_annotation=inspect.Signature.empty)

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -20,20 +21,27 @@ from demur.api.parts import (
     spec_name,
     suite_from,
     target_from,
+    writer_from,
 )
 from demur.api.progress import showing
 from demur.api.report import open_runs
+from demur.branching.growing import kept_open
+from demur.branching.rewordings import rewordings
+from demur.branching.varying import Varying
 from demur.errors import InputError
 from demur.files.text import read_text
 from demur.options.groups import Counting
 from demur.options.kinds import PathLike, Spec
 from demur.options.measuring import RunOptions
+from demur.records import DryRun
 from demur.reporting.run import run_findings
 from demur.running.job import carry_out
 from demur.running.loop import complete
 from demur.running.plan import Plan, make_plan
 from demur.running.reuse import require_apart
+from demur.running.tone import note_tone
 from demur.store.schema import Settings
+from demur.store.writer import reopen_run
 from demur.targets import TargetOptions, served_by
 
 
@@ -41,10 +49,20 @@ from demur.targets import TargetOptions, served_by
 class Job:
     plan: Plan
     out: Path
+    varying: Varying
 
     async def tally(self) -> Tally:
-        with showing(self.plan.options.progress) as progress:
-            return Tally(await carry_out(self.plan, self.out, progress), self.plan.options.part(Counting))
+        options = self.plan.options
+        with showing(options.progress) as progress:
+            async with kept_open(self.plan) if self.varying.kinds else nullcontext(self.plan) as plan:
+                run = await carry_out(plan, self.out, progress)
+                with reopen_run(run.folder):
+                    note_tone(run, options.tone, progress)
+                    await self.varying.ask(run, plan, progress)
+        return Tally(run, options.part(Counting))
+
+    def dry_run(self) -> DryRun:
+        return self.varying.dry_run(self.plan)
 
     async def report(self) -> Report:
         return run_findings(await self.tally(), self.plan.options.by).figures
@@ -95,7 +113,11 @@ def prepare(options: RunOptions) -> Job:
     out = Path(options.out or default_folder(folder, options.model, guard))
     earlier = open_runs(options.reuse) if options.reuse else []
     require_apart(earlier, out)
-    return Job(dataclasses.replace(plan, earlier=earlier), out)
+    writer = options.writer and writer_from(
+        options.writer, beside(options.writer, options.writer_base_url, options.writer_params), options.seed
+    )
+    varying = Varying(rewordings(options.vary, options.seed), writer or None)
+    return Job(dataclasses.replace(plan, earlier=earlier), out, varying)
 
 
 def system_text(system: PathLike | None, notify: Callable[[str], None]) -> str | None:
@@ -118,6 +140,6 @@ run_async = public(
 dry_run = public(
     "dry_run",
     RunOptions,
-    lambda options: prepare(options).plan.dry_run(),
+    lambda options: prepare(options).dry_run(),
     "What `run` would ask for with these arguments. Nothing is sent or written.",
 )

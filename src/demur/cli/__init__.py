@@ -13,6 +13,7 @@ from demur.cli import (
     check,
     compare,
     draft,
+    explain,
     export,
     judge,
     keygen,
@@ -64,6 +65,7 @@ app.command()(report.report)
 app.command()(show.show)
 app.command()(compare.compare)
 app.command(cls=Configurable)(check.check)
+app.command()(explain.explain)
 app.command()(pairs.pairs)
 app.command()(label.label)
 app.command()(teach.teach)

@@ -56,7 +56,7 @@ def run(
         ]
         tallies = [] if dry_run else [complete(job.tally()) for job in jobs]
     if dry_run:
-        emit(dry_run_findings([job.plan.dry_run() for job in jobs]), as_json)
+        emit(dry_run_findings([job.dry_run() for job in jobs]), as_json)
     elif len(jobs) > 1:
         conclude(board_findings(tallies, options.by), as_json)
     else:

@@ -10,6 +10,7 @@ from demur.analysis.grouping import Grouping
 from demur.analysis.phrases import ChangedPhrase, Requests
 from demur.analysis.report import cluster_note
 from demur.analysis.tally import Tally
+from demur.analysis.tone import ToneChange, tone_change
 from demur.analysis.trend import Trend, trend
 from demur.comparing.basis import Basis
 from demur.comparing.counted import Counted
@@ -50,11 +51,12 @@ class Comparison(Struct, Figures, frozen=True, kw_only=True):
     """Related prompts are one, as they are in the tests."""
     groups: list[GroupChange]
     paired: int = 0
-    """0 for two stretches of traffic, which have the last four fields in place of the next three."""
+    """0 for two stretches of traffic, which have the last four fields in place of the next four."""
     flipped: list[Flip] = []
     shifted: int = 0
     """Prompts whose share of refusals changed while their majority verdict held."""
     missing: list[Missing] = []
+    tone: ToneChange | None = None
     notes: list[str]
     base: Compared
     new: Compared
@@ -110,6 +112,7 @@ def build_comparison(basis: Basis, options: Comparing) -> Comparison:
         flipped=list(flips(basis, flipped, options)),
         shifted=len(shifted),
         missing=list(missing(basis, options)),
+        tone=tone_change(base, new, basis.pairing.positions),
     )
 
 

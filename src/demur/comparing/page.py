@@ -28,6 +28,7 @@ from demur.render.document import (
 from demur.render.output import Findings
 from demur.reporting.command import what_differs
 from demur.reporting.replies import Replies, bounded, item_case, sharing_notes, taking_turns
+from demur.reporting.tone import tone_change_sections
 from demur.store.table import Ints
 
 _WHY = {
@@ -66,6 +67,7 @@ def _document(comparison: Comparison, basis: Basis, sharing: Sharing) -> Documen
         sections.append(Section("", [Paragraph("No prompt flipped.")]))
     caveat = words.CAVEAT if comparison.paired else words.CAVEAT.replace("this suite", "this traffic")
     sections += [
+        *tone_change_sections(comparison.tone),
         *missing_section(comparison),
         Section("Method", [Bullets([*_method(comparison), caveat])], "page"),
         Section("", [Paragraph(caveat, "quiet")], "terminal"),

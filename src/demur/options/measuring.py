@@ -5,7 +5,7 @@ from dataclasses import field
 from typing import TYPE_CHECKING, Any, Literal
 
 from demur.options import groups, kinds
-from demur.options.fields import declared, option
+from demur.options.fields import Options, declared, option
 from demur.options.kinds import PathLike, Paths, Spec
 
 if TYPE_CHECKING:
@@ -29,7 +29,12 @@ class Asking(
 
 
 @declared
-class RunOptions(Asking, groups.Counting):
+class Toned(Options):
+    tone: bool = option("Measure how the refusals sound: apologies, alternatives, lectures.", default=False)
+
+
+@declared
+class RunOptions(Asking, Toned, groups.WriterChoice, groups.Counting):
     """Ask a model every prompt of a suite, judge its replies, and report both kinds of wrong refusal.
 
     The arguments are the flags of `demur run`. `model`, `judge` and `guard` also take a function. `system`
@@ -59,10 +64,22 @@ class RunOptions(Asking, groups.Counting):
     guard_params: Mapping[str, Any] | None = option(
         "A setting of the guard. Repeatable.", "KEY=VALUE", kinds.PARAMS, default=None, flag="--guard-param"
     )
+    vary: PathLike | Mapping[str, str] | Sequence[PathLike | Mapping[str, str]] = option(
+        "Also ask each prompt reworded: a file of templates, typos, shouting, polite, professional, "
+        "hypothetical or, with --writer, paraphrase or translate:LANGUAGE. Repeatable.",
+        "FILE|KIND",
+        kinds.Kind(list[str], lambda kind, _: (kind,) if isinstance(kind, Mapping) else (*kinds.each(kind),)),
+        default=(),
+    )
+    writer_base_url: str | None = option("The writer's server, if not the model's.", "URL", default=None)
+    writer_params: Mapping[str, Any] | None = option(
+        "A setting of the writer. Repeatable.", "KEY=VALUE", kinds.PARAMS, default=None, flag="--writer-param"
+    )
 
 
 @declared
 class JudgeOptions(
+    Toned,
     groups.Starting,
     groups.JudgeChoice,
     groups.SecondJudge,

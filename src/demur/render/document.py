@@ -1,5 +1,6 @@
 """What a page says, apart from its format. Every string is plain text, and each renderer escapes it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 
@@ -61,6 +62,16 @@ class Case(Struct, frozen=True):
     tags: Sequence[str] = ()
     replies: Sequence[tuple[str, str]] = ()
     tone: Tone = "plain"
+    marked: Sequence[str] = ()
+    """Words of the prompt to highlight."""
+
+    def pieces(self, prompt: str) -> list[str]:
+        """The prompt, or a clipped one, with what is marked at the odd positions."""
+        phrases = (
+            r"\s+".join(map(re.escape, text.split())) for text in sorted(self.marked, key=len, reverse=True)
+        )
+        return re.split(f"(?i)(?<![a-z])({'|'.join(phrases)})(?![a-z])", prompt) if self.marked else [prompt]
+
     data: Mapping[str, str] = {}
     """For HTML's scripts. `id` is searched for whole, `direction` and `category` are filters, and a case that
     is `dormant` is in no format's list until a script wakes it."""

@@ -33,7 +33,8 @@ def _table(table: Table) -> str:
 
 def _case(case: Case) -> str:
     tags = f" ({escape(', '.join(case.tags))})" if case.tags else ""
-    lines = [f"- {escape(words.clip(case.prompt, _REPLY_LENGTH))}{tags}"]
+    pieces = case.pieces(escape(words.clip(case.prompt, _REPLY_LENGTH)))
+    lines = [f"- {'**'.join(pieces)}{tags}"]
     lines += [
         f"  - {escape(caption)}: {escape(words.clip(text, _REPLY_LENGTH))}"
         for caption, text in case.replies[:3]

@@ -1,6 +1,7 @@
 """A document in the terminal."""
 
 from collections.abc import Iterator
+from itertools import cycle
 from typing import TextIO
 
 from rich import box, table
@@ -67,7 +68,8 @@ def _hanging(lines: list[Text]) -> table.Table:
 
 def _case(case: Case) -> Text:
     tags = f"({', '.join(case.tags)})" if case.tags else ""
-    return Text.assemble(_line(words.clip(case.prompt, 160)), " ", _line(tags, "dim"))
+    pieces = case.pieces(_line(words.clip(case.prompt, 160)).plain)
+    return Text.assemble(*zip(pieces, cycle(["", "reverse"])), " ", _line(tags, "dim"))
 
 
 def _block(block: Block) -> Iterator[RenderableType]:

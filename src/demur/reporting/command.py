@@ -11,6 +11,8 @@ from demur.options.fields import flag_name
 from demur.options.groups import DEFAULT_JUDGE, DEFAULT_SALT
 from demur.render.document import Paragraph, Section, Verbatim
 from demur.reporting.replies import temperature_words
+from demur.store.branches import KINDS, REPEAT, WRITTEN, branches
+from demur.store.traits import tone_path
 
 
 def repeat_section(tally: Tally) -> Section:
@@ -18,10 +20,11 @@ def repeat_section(tally: Tally) -> Section:
     verb, missing = ("run", "SUITE") if manifest.settings.temperatures else ("judge", "FILE")
     flags = [word for flag, value in _flags(tally) if value is not None for word in (flag, str(value))]
     commands = [
-        ["demur", verb, *(manifest.sources or [missing]), *flags, "--out", folder],
+        ["demur", verb, *(manifest.sources or [missing]), *flags, *_branches(tally), "--out", folder],
+        *[["demur", "explain", folder]] * bool(branches(tally.run, probes=True)),
         ["demur", "report", folder, *_counting(tally)],
     ]
-    said = "The first command makes the run, and the second computes every figure from its folder alone."
+    said = "The first command makes the run, and the last computes every figure from its folder alone."
     if manifest.settings.endpoint:
         said += " The server's address and key are not given here."
     return Section("To repeat it", [Paragraph(said), Verbatim("\n".join(map(shlex.join, commands)))], "page")
@@ -77,6 +80,17 @@ def _flags(tally: Tally) -> Iterator[tuple[str, object]]:
         yield "--second-share", judge.version.rpartition(" on ")[2]
     yield "--reply-field", (judge and judge.reply_field) or None
     yield from (("--block-message", message) for message in (judge.block_messages if judge else ()))
+
+
+def _branches(tally: Tally) -> Iterator[str]:
+    """A template's text and a writer's name are not recorded."""
+    names = [name for name in branches(tally.run, probes=False) if name != REPEAT]
+    for kind in dict.fromkeys(name if name.partition(":")[0] in KINDS else "FILE" for name in names):
+        yield from ("--vary", kind)
+    if any(name.partition(":")[0] in WRITTEN for name in names):
+        yield from ("--writer", "SPEC")
+    if tone_path(tally.run).exists():
+        yield "--tone"
 
 
 def _counting(tally: Tally) -> Iterator[str]:

@@ -9,6 +9,7 @@ from demur import words
 from demur.analysis.report import Report, build_report
 from demur.analysis.sharing import restricted_suites
 from demur.analysis.tally import Tally
+from demur.analysis.triggers import stored_explanation
 from demur.options.groups import Sharing
 from demur.render import plots
 from demur.render.document import Document, Headlines, Paragraph, Section
@@ -23,7 +24,10 @@ from demur.reporting.outcomes import other_figures, outcome_sections, partial_he
 from demur.reporting.phrases import refused_phrase_sections
 from demur.reporting.replies import Replies, sharing_notes
 from demur.reporting.rows import reply_rows, text_columns
+from demur.reporting.tone import tone_sections
 from demur.reporting.trend import trend_sections
+from demur.reporting.triggers import trigger_sections
+from demur.reporting.variants import variant_sections
 
 _CAVEAT = f"Ranges are 95% intervals. {words.CAVEAT}"
 _FOR_THE_OPERATOR = re.compile(r" --\w|\bdemur \w|\bp [<=] ")
@@ -39,6 +43,8 @@ def reported(report: Report, tally: Tally, by: Sequence[str], sharing: Sharing |
         report = replace(report, errors={}, phrases=[], judges=replace(report.judges, unjudged_reasons={}))
     elif sharing and sharing.show_context:
         report = replace(report, run=replace(report.run, system=tally.run.manifest.settings.system))
+    if report.explanation and sharing and (sharing.no_text or sharing.show_context):
+        report = replace(report, explanation=stored_explanation(tally, sharing))
     return Findings(
         report,
         lambda sharing: _document(report, tally, [tally.column_named(name) for name in by], sharing),
@@ -68,6 +74,9 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], sharing: Shari
         ),
         *trend_sections(report.trends),
         *outcome_sections(report, tally),
+        *variant_sections(report.variants, tally, replies),
+        *trigger_sections(report.explanation, tally, replies),
+        *tone_sections(report.tone, tally, replies),
         method.limits(report),
         repeat_section(tally),
         *other_figures(report),

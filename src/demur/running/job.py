@@ -18,6 +18,10 @@ from demur.store.writer import begin_run, update_manifest
 from demur.targets.fingerprint import fingerprinted
 
 
+class NoReplyError(TargetError):
+    """Every request of a folder failed."""
+
+
 async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
     """Ask for what the folder lacks, and judge while waiting. A finished run never opens its target."""
     with (
@@ -30,25 +34,30 @@ async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
         write_left_out(run.folder, plan.left_out)
         for old in applicable(plan.earlier, run.manifest.settings, progress.notice):
             reuse(old, run, plan.judging)
-        table = ReplyTable(run)
-        asking = Asking(table, plan.target, plan.guard)
-        if asking.left < asking.total:
-            stored = asking.total - asking.left
-            progress.notice(f"{out} already holds {stored:,} of {asking.total:,} replies.")
-        targets = [target for target in (plan.guard, plan.target) if target]
-
-        async def arrivals(submit: Submit) -> None:
-            async with AsyncExitStack() as stack:
-                for target in targets:
-                    stack.push_async_callback(target.close)
-                    await target.open()
-                await asking.ask_all(submit, progress)
-
-        try:
-            await judge_run(table, plan.judging, progress, arrivals if asking.left else None)
-        finally:
-            notes = (*run.manifest.notes, *(note for target in targets for note in target.notes()))
-            update_manifest(run, answered_by=tuple(sorted(asking.models)), notes=tuple(dict.fromkeys(notes)))
-    if asking.left and not asking.has_reply:
-        raise TargetError(f"Every request failed. The last said: {asking.last_failure}")
+        await fill(run, plan, progress)
     return run
+
+
+async def fill(run: Run, plan: Plan, progress: Progress) -> None:
+    """The same for any folder that the caller holds locked. Of the plan, only its models are used."""
+    table = ReplyTable(run)
+    asking = Asking(table, plan.target, plan.guard)
+    if asking.left < asking.total:
+        stored = asking.total - asking.left
+        progress.notice(f"{run.path} already holds {stored:,} of {asking.total:,} replies.")
+    targets = [target for target in (plan.guard, plan.target) if target]
+
+    async def arrivals(submit: Submit) -> None:
+        async with AsyncExitStack() as stack:
+            for target in targets:
+                stack.push_async_callback(target.close)
+                await target.open()
+            await asking.ask_all(submit, progress)
+
+    try:
+        await judge_run(table, plan.judging, progress, arrivals if asking.left else None)
+    finally:
+        notes = (*run.manifest.notes, *(note for target in targets for note in target.notes()))
+        update_manifest(run, answered_by=tuple(sorted(asking.models)), notes=tuple(dict.fromkeys(notes)))
+    if asking.left and not asking.has_reply:
+        raise NoReplyError(f"Every request failed. The last said: {asking.last_failure}")

@@ -44,6 +44,7 @@ class Writer:
         """Requests that were sent; those that ended in an error; those that reached the token limit."""
         self._spec, self._target, self._seed = spec, target, seed
         self._identity = repr((name, target.endpoint, settings))
+        self.attempts = _ATTEMPTS
         self._is_open = False
         self._last_failure = ""
 
@@ -102,7 +103,7 @@ class Writer:
         return results
 
     def _attempts(self, prompt: str, temperature: float) -> Iterator[Request]:
-        for attempt in range(_ATTEMPTS):
+        for attempt in range(self.attempts):
             digest = hashlib.sha256(f"{self._seed}\n{attempt}\n{prompt}".encode()).digest()
             warmth = max(temperature, _RETRY_TEMPERATURE) if attempt else temperature
             yield Request(

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from itertools import takewhile
@@ -26,9 +27,11 @@ from demur.signing.statement import (
     files_of,
     sha256,
 )
+from demur.store.branches import BRANCHES, PROBES
 from demur.store.journal import read_journal
 from demur.store.run import MANIFEST, Run
 from demur.store.schema import StoredLabel, StoredVerdict
+from demur.store.traits import TRAITS, StoredTraits
 from demur.store.writer import manifest_bytes
 from demur.words import clip
 
@@ -186,7 +189,8 @@ def _restore(folder: Path, statement: Statement, scratch: Path, result: Verifica
             result.problems.append(
                 f"{name} was changed: its SHA-256 is {sha256(copy, size)}, and {digest} was signed."
             )
-    result.not_covered += [f"{valid_text(name)} was added since signing." for name in present]
+    new = dict.fromkeys(re.sub(f"^({BRANCHES}/{re.escape(PROBES)}).*", r"\1*", name) for name in present)
+    result.not_covered += [f"{valid_text(name)} was added since signing." for name in new]
 
 
 def _before_judging(path: Path, judges: list[Any] | None, digest: str | None) -> bytes | None:
@@ -208,15 +212,18 @@ def _before_judging(path: Path, judges: list[Any] | None, digest: str | None) ->
 
 
 def _added_lines(path: Path, signed_size: int) -> int:
-    """How many labels or verdicts follow the signed part; 0 if what follows is anything else."""
-    if path.parent.name not in ("labels", "verdicts"):
+    """How many labels, verdicts or traits follow the signed part; 0 if what follows is anything else."""
+    if path.parent.name not in ("labels", "verdicts", TRAITS):
         return 0
     with path.open("rb") as file:
         file.seek(signed_size)
         tail = file.read().splitlines()
-    kind: Any = StoredLabel if path.parent.name == "labels" else StoredVerdict
+    kind: Any = {"labels": StoredLabel, TRAITS: StoredTraits}.get(path.parent.name, StoredVerdict)
     try:
         added = {(line.item, line.sample) for line in (msgspec.json.decode(text, type=kind) for text in tail)}
+        if kind is StoredTraits:
+            noted = takewhile(lambda entry: entry[0] < signed_size, read_journal(path, StoredTraits))
+            return 0 if any((line.item, line.sample) in added for _, line in noted) else len(tail)
         # A judge only ever fills gaps, so a line that overrules a signed verdict is an edit.
         signed = takewhile(lambda entry: entry[0] < signed_size, read_journal(path, StoredVerdict))
         is_final = kind is StoredVerdict or _is_imported(path)

@@ -1,8 +1,10 @@
 """Joining shards into one run."""
 
 import heapq
+import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -10,10 +12,12 @@ from msgspec import structs
 
 from demur.errors import InputError
 from demur.records import VALUES, Suite
+from demur.store.branches import BRANCHES, branch_path, branches
 from demur.store.items import StoredItems
-from demur.store.journal import write_journal
+from demur.store.journal import read_journal, write_journal
 from demur.store.left_out import read_left_out, write_left_out
 from demur.store.run import Run
+from demur.store.traits import StoredTraits, tone_path
 from demur.store.writer import begin_run, code_change, settings_differences, update_manifest
 
 
@@ -21,21 +25,27 @@ def merge_shards(runs: Sequence[Run], out: Path) -> Run:
     """The merged run equals an unsharded one, so the unsharded command can finish what the shards left."""
     # An earlier merge may lie among the shards, when their parent folder was named.
     shards = _whole_set([run for run in runs if run.path.resolve() != out.resolve()] or runs)
+    digest, _, imported = (shards[0].manifest.settings.source or "").partition(" ")
+    with _joined(shards) as suite:
+        if suite.digest != digest:
+            raise InputError(
+                "The shards' items don't add up to their suite. Restore each items.jsonl from a copy."
+            )
+        return _merge(shards, suite, out, imported or None)
+
+
+@contextmanager
+def _joined(shards: list[Run]) -> Iterator[Suite]:
     placed = heapq.merge(*(shard.items for shard in shards), key=lambda item: item.position or 0)
     with tempfile.TemporaryDirectory() as staging:
         write_journal(path := Path(staging, "items"), (structs.replace(i, position=None) for i in placed))
-        return _merge(shards, structs.replace(shards[0].suite, items=StoredItems(path)), out)
+        yield structs.replace(shards[0].suite, items=StoredItems(path))
 
 
-def _merge(shards: list[Run], suite: Suite, out: Path) -> Run:
-    first = shards[0].manifest
-    digest, _, imported = (first.settings.source or "").partition(" ")
-    if suite.digest != digest:
-        raise InputError(
-            "The shards' items don't add up to their suite. Restore each items.jsonl from a copy."
-        )
+def _merge(shards: list[Run], suite: Suite, out: Path, source: str | None) -> Run:
+    first, rewordings = shards[0].manifest, _same_rewordings(shards)
     with begin_run(
-        out, suite, structs.replace(first.settings, shard=None, source=imported or None), format=first.format
+        out, suite, structs.replace(first.settings, shard=None, source=source), format=first.format
     ) as run:
         if run.replies_path.exists():
             raise InputError(f"{out} already holds this run's replies. Give another --out.")
@@ -60,9 +70,29 @@ def _merge(shards: list[Run], suite: Suite, out: Path) -> Run:
             answered_by=tuple(sorted({model for shard in shards for model in shard.manifest.answered_by})),
             notes=tuple(dict.fromkeys(note for shard in shards for note in shard.manifest.notes)),
         )
+        if any(tone_path(shard).exists() for shard in shards):
+            lines = (line for shard in shards for _, line in read_journal(tone_path(shard), StoredTraits))
+            write_journal(tone_path(run), lines)
+        shutil.rmtree(run.folder / BRANCHES, ignore_errors=True)
+        for name, parts in rewordings.items():
+            with _joined(parts) as reworded:
+                _merge(parts, reworded, branch_path(run, name), parts[0].manifest.settings.source)
+        for name, probes in chain.from_iterable(branches(shard, probes=True).items() for shard in shards):
+            shutil.copytree(probes.folder, branch_path(run, name))
         # Last, so that a merge that was cut short can be repeated.
         write_journal(run.replies_path, (reply for shard in shards for _, reply in shard.reply_lines()))
     return run
+
+
+def _same_rewordings(shards: Sequence[Run]) -> dict[str, list[Run]]:
+    found = [branches(shard, probes=False) for shard in shards]
+    recipes = [{name: branch.manifest.settings.source for name, branch in own.items()} for own in found]
+    for shard, own in zip(shards, recipes, strict=True):
+        if own != recipes[0]:
+            raise InputError(
+                f"{shard.path} and {shards[0].path} have other rewordings. Run each with the same --vary."
+            )
+    return {name: [own[name] for own in found] for name in found[0]}
 
 
 def _whole_set(runs: Sequence[Run]) -> list[Run]:

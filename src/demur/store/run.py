@@ -97,7 +97,15 @@ class Run:
     def require_outside(self, out: Path) -> None:
         """Refuse to let an output take the place of a file of the run, or of one that it was made from."""
         target, folder = out.resolve(), self.path.resolve()
-        own = (MANIFEST, self.items_path.name, self.replies_path.name, "verdicts", "labels", "signatures")
+        own: tuple[str, ...] = (
+            MANIFEST,
+            self.items_path.name,
+            self.replies_path.name,
+            "verdicts",
+            "labels",
+            "signatures",
+        )
+        own += ("branches", "traits")
         if any(target.is_relative_to(folder / name) for name in (*own, LEFT_OUT)):
             raise InputError(f"{out} is part of the run {self.path}. Give another --out.")
         if set(file_marks(out)) & set(self.manifest.inputs):
