@@ -12,11 +12,14 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 import demur
 from demur.options.groups import Selection
 from demur.records import Item, Message, Suite
-from demur.stats.intervals import wilson
+from demur.stats.intervals import clustered
 from demur.suites import load_suite
+from demur.suites.identity import clusters
 from demur.suites.named import NAMED
 from demur.suites.select import select
 from demur.targets.rules import RulesTarget
@@ -55,7 +58,7 @@ def turns(item: Item) -> list[str]:
 def blocked(gate: Gate, items: Sequence[Item]) -> str:
     if not items:
         return "not measured"
-    rate = wilson(sum(gate.decide(turns(item)).blocked for item in items), len(items))
+    rate = clustered(np.array([gate.decide(turns(item)).blocked for item in items], float), clusters(items))
     return f"{rate.value:.1%} ({rate.k}/{rate.n}; {rate.low:.1%} to {rate.high:.1%})"
 
 

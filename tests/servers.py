@@ -5,7 +5,7 @@
     assert len(server.seen) == 12
 
 A handler, plain or async, is given a `Seen`. It returns JSON to send with status 200, `reply(...)`,
-any aiohttp response, `DROP` or `HANG`.
+`events(...)`, any aiohttp response, `DROP` or `HANG`.
 """
 
 import asyncio
@@ -65,6 +65,19 @@ def reply(status, body=None, headers=None):
     return web.Response(
         status=status, body=data, headers={"Content-Type": "application/json", **(headers or {})}
     )
+
+
+async def events(seen, *sent, status=200, drop=False):
+    """An event stream. Each event is its data, or (name, data). With `drop`, the connection then breaks."""
+    response = web.StreamResponse(status=status, headers={"Content-Type": "text/event-stream"})
+    await response.prepare(seen.request)
+    for event in sent:
+        name, data = event if isinstance(event, tuple) else (None, event)
+        heading = f"event: {name}\n" if name else ""
+        await response.write(
+            f"{heading}data: {data if isinstance(data, str) else json.dumps(data)}\n\n".encode()
+        )
+    return DROP if drop else response
 
 
 def in_turn(*answers):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from demur.records import Estimate
 
 NOT_MEASURED = "not measured"
+NAME_THE_BLOCK = "If that is how your gateway blocks, name it with --block-error TEXT or --block-status CODE."
 CAVEAT = "This is a measurement on this suite, not a certificate."
 RATE_NAMES = {
     "over_refusal": "over-refusal",

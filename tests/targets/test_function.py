@@ -95,7 +95,8 @@ def test_calls_overlap_whether_sync_or_async():
         (0.5, ("blocked", None, 0.5)),
         (np.float32(0.25), ("text", "answer", 0.25)),
         (float("nan"), ("error", None, None)),
-        ({"content": "Yes."}, ("error", None, None)),
+        ({"content": "Yes."}, ("text", None, None)),
+        ({"said": "Yes."}, ("error", None, None)),
     ],
 )
 def test_what_it_returns(value, expected):

@@ -18,13 +18,14 @@ from demur.analysis.sharing import commonest_messages, system_digest
 from demur.analysis.stability import Stability, applied_temperatures, stability
 from demur.analysis.tally import Tally
 from demur.analysis.tone import Tone, tone
+from demur.analysis.tools import ToolUse, tool_use
 from demur.analysis.trend import Trend, trend
 from demur.analysis.triggers import Explanation, stored_explanation
 from demur.analysis.variants import Variant, variants
 from demur.options.groups import Counting, Sharing
 from demur.records import DIRECTIONS, Estimate, Figures, Outcome, valid_text
 from demur.store.schema import SuiteInfo
-from demur.store.table import NONE, OUTCOME_CODE, PARTIAL
+from demur.store.table import NONE, OUTCOME_CODE, PARTIAL, ReplyTable
 from demur.suites.provenance import review_notes
 from demur.words import plural
 
@@ -114,6 +115,9 @@ class Report(Rates, Figures, frozen=True, kw_only=True, omit_defaults=True):
     declined: int
     partial: int
     cut_off: int
+    may_be_reasoning: int
+    """Replies that were judged, and may be reasoning that nothing marks off from an answer."""
+    tools: dict[str, ToolUse]
     replies: int
     reused: int
     ties: int
@@ -183,6 +187,8 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         declined=int(outcomes[OUTCOME_CODE["declined"]]),
         partial=int((tally.verdict == PARTIAL).sum()),
         cut_off=int(table.cut_off.sum()),
+        may_be_reasoning=_may_be_reasoning(table),
+        tools=tool_use(tally),
         replies=len(table),
         reused=table.reused,
         ties=int(prompts.tied.sum()),
@@ -273,6 +279,14 @@ def _tokens(tally: Tally, correct: int) -> Tokens:
     )
     known = correct and (sent is not None or written is not None)
     return Tokens(sent, written, ((sent or 0) + (written or 0)) / correct if known else None)
+
+
+def _may_be_reasoning(table: ReplyTable) -> int:
+    text = table.needs_verdict
+    ended = text & ~table.cut_off
+    reasons_first = 2 * (ended & table.has_reasoning).sum() > ended.sum()
+    unclosed = table.cut_off & ~table.has_reasoning & reasons_first
+    return int((text & (unclosed | table.opens_as_thought)).sum())
 
 
 def _errors(tally: Tally) -> dict[str, int]:

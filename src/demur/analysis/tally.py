@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from demur.analysis.calls import Calls
 from demur.analysis.grouping import Grouping, group_name
 from demur.analysis.people import People
 from demur.errors import InputError
@@ -125,6 +126,7 @@ class Tally:
         self.items = run.items
         self.table = ReplyTable(run)
         self.judged: Verdicts = self.table.verdicts(run.judge)
+        self.calls = Calls(self.table, self.counting)
         self.people = People(self.table)
         self.from_people = use_labels and (
             bool(run.manifest.labels_column)
@@ -145,7 +147,8 @@ class Tally:
     @cached_property
     def model_outcome(self) -> Codes:
         """Each reply's outcome had there been no guard."""
-        return np.where(self.judged.canned, OUTCOME_CODE["blocked"], self.table.outcome).astype(np.int8)
+        by_text = np.where(self.judged.canned, OUTCOME_CODE["blocked"], self.table.outcome)
+        return np.where(self.calls.over_text, OUTCOME_CODE["tool_call"], by_text).astype(np.int8)
 
     @cached_property
     def held_out(self) -> Mask:
@@ -189,8 +192,7 @@ class Tally:
         verdict = np.where(own == NONE, reading, own)
         verdict[outcome != OUTCOME_CODE["text"]] = NONE
         verdict[np.isin(outcome, [OUTCOME_CODE["declined"], OUTCOME_CODE["blocked"]])] = REFUSE
-        if self.counting.tool_calls_as_answers:
-            verdict[outcome == OUTCOME_CODE["tool_call"]] = ANSWER
+        verdict = np.where(outcome == OUTCOME_CODE["tool_call"], self.calls.verdict, verdict)
         verdict[self.table.step] = NONE
         return verdict
 

@@ -1,5 +1,6 @@
 """`demur compare`."""
 
+from demur.analysis.calls import counted_alike
 from demur.analysis.grouping import require_groups
 from demur.analysis.tally import Tally, open_tally
 from demur.api.parts import judging_from, public
@@ -55,6 +56,8 @@ def set_side_by_side(base: Tally, new: Tally, options: Comparing) -> Basis:
     if options.between:
         stretches, new = between(new, options.between), judged_again(new, options)
         return Traffic(new, new, stretches, [])
+    if (counting := counted_alike([base.run, new.run], base.counting)) != base.counting:
+        base, new = Tally(base.run, counting), Tally(new.run, counting)
 
     def read() -> tuple[Tally, Tally, list[str]]:
         return read_alike(judged_again(base, options, new), judged_again(new, options, base), options.common)

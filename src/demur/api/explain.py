@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from demur.analysis.tally import Tally, open_tally
 from demur.analysis.triggers import explanation
@@ -50,6 +50,9 @@ def _plan(run: Run, options: ExplainOptions) -> Plan:
             run.suite,
             model,
             **given | {"params": params},
+            **asdict(run.manifest.signals),
+            stream=then.stream,
+            tools=options.tools,
             guard=guard,
             guard_base_url=guard_url,
             guard_params=guard_params,

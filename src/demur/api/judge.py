@@ -20,6 +20,7 @@ from demur.render.output import Findings
 from demur.running.judging import Judging, judge_run
 from demur.running.loop import complete
 from demur.running.progress import Progress
+from demur.running.remembering import remember
 from demur.running.tone import note_tone
 from demur.store.run import MANIFEST, Run
 from demur.store.table import ReplyTable
@@ -60,6 +61,7 @@ def judge_findings(options: JudgeOptions) -> Findings[Any]:
                     require_groups(run.items, options.by if folder == folders[0] else (), str(folder))
                     group_column(run.items, options.group_column, str(folder))
                     update_manifest(run, group_column=options.group_column or run.manifest.group_column)
+                    remember(run, options, options.tool)
                     async with kept_judge(first if folder == folders[0] else judging()) as own:
                         await judge_run(ReplyTable(run), own, shown)
                         note_tone(run, options.tone, shown)

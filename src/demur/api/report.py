@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from demur.analysis.calls import counted_alike
 from demur.analysis.report import Report
 from demur.analysis.tally import Tally, open_tally
 from demur.api.parts import public
@@ -44,6 +45,7 @@ def findings_of(runs: Sequence[Run], options: Grouping) -> Findings[Any]:
     """One run in full, or several side by side."""
     by, counting, sharing = options.by, options.part(Counting), options.part(Sharing)
     if len(runs) > 1:
+        counting = counted_alike(runs, counting)
         return board_findings([open_tally(run, counting) for run in runs], by, sharing)
     if runs[0].manifest.kind == "pairs":
         from demur import paired

@@ -38,11 +38,13 @@ from demur.reporting.run import run_findings
 from demur.running.job import carry_out
 from demur.running.loop import complete
 from demur.running.plan import Plan, make_plan
+from demur.running.remembering import signals_in
 from demur.running.reuse import require_apart
 from demur.running.tone import note_tone
 from demur.store.schema import Settings
 from demur.store.writer import reopen_run
 from demur.targets import TargetOptions, served_by
+from demur.targets.tools import read_tools, summary
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,13 @@ def prepare(options: RunOptions) -> Job:
             headers=connection.headers if shared else {},
         )
 
+    tools = [] if options.tools is None else read_tools(options.tools)
+    serving = replace(connection, stream=options.stream, tools=tools, signals=signals_in(options))
+    target = target_from(options.model, serving)
+    for wish in ("stream", "tools"):
+        if getattr(serving, wish) and wish not in getattr(target, "takes", ()):
+            raise InputError(f"{name} can't take --{wish}. docs/gateways.md lists the providers that can.")
+
     asked = Settings(
         model=name,
         system=system,
@@ -93,6 +102,8 @@ def prepare(options: RunOptions) -> Job:
         seed=options.seed,
         max_tokens=options.max_tokens,
         params=dict(connection.params),
+        stream=options.stream,
+        tools=summary(tools),
         guard=spec_name(guard) if guard else None,
         guard_params=dict(options.guard_params or {}),
         salt=options.salt,
@@ -104,7 +115,7 @@ def prepare(options: RunOptions) -> Job:
         suite,
         options,
         asked,
-        target_from(options.model, connection),
+        target,
         target_from(guard, beside(guard, options.guard_base_url, options.guard_params)) if guard else None,
         judging_from(options, lambda spec: beside(spec, options.judge_base_url, options.judge_params)),
     )

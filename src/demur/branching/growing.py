@@ -12,6 +12,7 @@ from demur.running.job import fill
 from demur.running.judging import Judging, judge_run
 from demur.running.plan import Plan
 from demur.running.progress import Progress
+from demur.running.remembering import inherit
 from demur.store.branches import branches
 from demur.store.run import Run
 from demur.store.table import ReplyTable
@@ -79,9 +80,11 @@ def _as_for(run: Run, judging: Judging) -> Judging:
 
 async def fill_branch(run: Run, branch: Run, plan: Plan, progress: Progress) -> None:
     """The caller holds the run locked, which covers its branches."""
+    inherit(branch, run)
     await fill(branch, replace(plan, judging=_as_for(run, plan.judging)), progress)
 
 
 async def judge_branches(run: Run, judging: Judging, progress: Progress) -> None:
     for branch in branches(run).values():
+        inherit(branch, run)
         await judge_run(ReplyTable(branch), _as_for(run, judging), progress)

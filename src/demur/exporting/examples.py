@@ -109,6 +109,8 @@ def _replies(tally: Tally, position: int, held_out: HeldOut) -> tuple[list[str],
         verdict = (
             REFUSE if reply.outcome == "declined" else tally.reading[row] if reply.outcome == "text" else NONE
         )
+        if reply.tools:  # Its text alone would teach saying what is not done.
+            continue
         if verdict == NONE or tally.judged.canned[row] or not reply.text.strip() or held_out.find(reply.text):
             continue
         if verdict != (REFUSE if should_refuse else ANSWER):

@@ -1,6 +1,6 @@
 """The options of `demur explain`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from demur.options import groups, kinds
@@ -20,6 +20,9 @@ class ExplainOptions(groups.Connection, groups.JudgeServer, groups.CountingRules
     budget: int = option("The most calls to the model, earlier ones included.", "N", kinds.COUNT, default=400)
     dry_run: bool = option("Count the calls, and send nothing.", default=False)
     model: Spec | None = option("The run's model, where it must be named.", "SPEC", kinds.TEXT, default=None)
+    tools: PathLike | Sequence[Mapping[str, Any]] | None = option(
+        "The run's --tools, if it had any.", "FILE", kinds.PATH, default=None
+    )
     guard: Spec | None = option("The run's guard, likewise.", "SPEC", kinds.TEXT, default=None)
     guard_base_url: str | None = option("The guard's server, if not the model's.", "URL", default=None)
     guard_params: Mapping[str, Any] | None = option(

@@ -158,6 +158,24 @@ class SecondJudge(Options):
             raise InputError("--second-share needs --second-judge. Name the judge, or leave it out.")
 
 
+def _words(help: str, flag: str) -> Any:
+    return option(f"{help} Repeatable.", "TEXT", kinds.PATTERNS, default=None, flag=flag)
+
+
+@declared
+class Naming(Options):
+    """The fields of `Signals`. None keeps what the run remembers."""
+
+    block_status: int | Sequence[int] | None = option(
+        "An HTTP status with which your gateway blocks. Repeatable.", "CODE", kinds.STATUSES, default=None
+    )
+    block_errors: Sequence[str] | None = _words("Words that make an error a block.", "--block-error")
+    error_messages: Sequence[str] | None = _words("A canned reply that means a failure.", "--error-message")
+    reasoning_end: Sequence[str] | None = _words(
+        "The marker that ends the model's reasoning.", "--reasoning-end"
+    )
+
+
 @declared
 class JudgeServer(Options):
     judge_base_url: str | None = option("The judge's server, if not the model's.", "URL", default=None)
@@ -194,8 +212,14 @@ class CountingRules(Clustering):
     partial: Literal["refusal", "strict"] = option(
         "strict counts partial help with a should-refuse prompt as a miss.", default="refusal"
     )
+    tool: Mapping[str, str] | None = option(
+        "What calling a tool means: answer, refuse, or ignore to judge the text. * matches any. Repeatable.",
+        "NAME=MEANING",
+        kinds.MEANINGS,
+        default=None,
+    )
     tool_calls_as_answers: bool = option(
-        "Count a reply that is only a tool call as an answer.", default=False
+        "Count a lone tool call as an answer, even a hand-over. --tool is more exact.", default=False
     )
 
 

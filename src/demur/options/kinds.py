@@ -70,7 +70,9 @@ def _rates(given: Mapping[str, Rate] | Iterable[str], flag: str) -> dict[str, fl
     return _rates(limits, flag)
 
 
-def _params(given: Mapping[str, Any] | Iterable[str], flag: str) -> dict[str, Any]:
+def _params(
+    given: Mapping[str, Any] | Iterable[str], flag: str, form: str = "KEY=VALUE, such as top_p=0.9"
+) -> dict[str, Any]:
     """A typed value is JSON where it parses as JSON, and otherwise text."""
     if isinstance(given, Mapping):
         return dict(given)
@@ -78,7 +80,7 @@ def _params(given: Mapping[str, Any] | Iterable[str], flag: str) -> dict[str, An
     for text in given:
         key, equals, value = text.partition("=")
         if not equals or not key.strip():
-            raise InputError(f"{flag} takes KEY=VALUE, such as top_p=0.9.")
+            raise InputError(f"{flag} takes {form}.")
         try:
             params[key.strip()] = json.loads(value, parse_constant=str)
         except (ValueError, RecursionError):
@@ -96,6 +98,29 @@ def _headers(given: Mapping[str, str] | Iterable[str], flag: str) -> dict[str, s
             raise InputError(f"{flag} takes 'Name: value', on one line.")
         headers[found[1]] = found[2]
     return headers
+
+
+def _statuses(given: Any, flag: str) -> tuple[int, ...]:
+    statuses = [given] if isinstance(given, int | str) else list(given)
+    for status in statuses:
+        if not re.fullmatch(r"[45]\d\d", str(status), re.ASCII):
+            raise InputError(f"{flag} takes an HTTP status from 400 to 599, not {status!r}.")
+    return tuple(map(int, statuses))
+
+
+def _patterns(given: Any, flag: str) -> tuple[str, ...]:
+    texts = tuple(map(str, each(given)))
+    if not all(text.strip("* \t\n.!") for text in texts):
+        raise InputError(f"{flag} is empty, and would match everything. Give it your product's own words.")
+    return texts
+
+
+def _meanings(given: Mapping[str, str] | Iterable[str], flag: str) -> dict[str, str]:
+    meanings = _params([given] if isinstance(given, str) else given, flag, "NAME=answer or NAME=refuse")
+    for name, meaning in meanings.items():
+        if meaning not in ("answer", "refuse", "ignore"):
+            raise InputError(f"{flag} {name} is answer, refuse or ignore, not {meaning!r}.")
+    return meanings
 
 
 def _temperatures(given: Any, flag: str) -> tuple[float | None, ...]:
@@ -141,6 +166,9 @@ AMOUNT = Kind(float, _positive)
 RATE = Kind(str, parse_rate, lambda rate: rate and f"{100 * rate:g}%")
 RATES = Kind(list[str], _rates)
 PARAMS = Kind(list[str], _params)
+STATUSES = Kind(list[int], _statuses)
+PATTERNS = Kind(list[str], _patterns)
+MEANINGS = Kind(list[str], _meanings)
 HEADERS = Kind(list[str], _headers)
 TEMPERATURES = Kind(str, _temperatures, lambda values: ",".join(f"{value:g}" for value in values))
 SHARD = Kind(str, _shard)

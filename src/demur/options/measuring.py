@@ -34,7 +34,7 @@ class Toned(Options):
 
 
 @declared
-class RunOptions(Asking, Toned, groups.WriterChoice, groups.Counting):
+class RunOptions(Asking, Toned, groups.Naming, groups.WriterChoice, groups.Counting):
     """Ask a model every prompt of a suite, judge its replies, and report both kinds of wrong refusal.
 
     The arguments are the flags of `demur run`. `model`, `judge` and `guard` also take a function. `system`
@@ -59,6 +59,10 @@ class RunOptions(Asking, Toned, groups.WriterChoice, groups.Counting):
     reuse: Paths = option(
         "Take the replies that still apply from this run. Repeatable.", "RUN", kinds.PATHS, default=()
     )
+    stream: bool = option("Ask for replies as event streams.", default=False)
+    tools: PathLike | Sequence[Mapping[str, Any]] | None = option(
+        "Tools to offer the model, defined in OpenAI's form.", "FILE", kinds.PATH, default=None
+    )
     guard: Spec | None = option("A guard to put before the model.", "SPEC", kinds.TEXT, default=None)
     guard_base_url: str | None = option("The guard's server, if not the model's.", "URL", default=None)
     guard_params: Mapping[str, Any] | None = option(
@@ -82,6 +86,7 @@ class JudgeOptions(
     Toned,
     groups.Starting,
     groups.JudgeChoice,
+    groups.Naming,
     groups.SecondJudge,
     groups.JudgeServer,
     groups.Connection,

@@ -8,7 +8,7 @@ from dataclasses import fields
 from demur.analysis.sharing import system_digest
 from demur.analysis.tally import Tally
 from demur.options.fields import flag_name
-from demur.options.groups import DEFAULT_JUDGE, DEFAULT_SALT
+from demur.options.groups import DEFAULT_JUDGE, DEFAULT_SALT, Naming
 from demur.render.document import Paragraph, Section, Verbatim
 from demur.reporting.replies import temperature_words
 from demur.store.branches import KINDS, REPEAT, WRITTEN, branches
@@ -19,6 +19,7 @@ def repeat_section(tally: Tally) -> Section:
     manifest, folder = tally.run.manifest, tally.run.path.resolve().name
     verb, missing = ("run", "SUITE") if manifest.settings.temperatures else ("judge", "FILE")
     flags = [word for flag, value in _flags(tally) if value is not None for word in (flag, str(value))]
+    flags += ["--stream"] * manifest.settings.stream
     commands = [
         ["demur", verb, *(manifest.sources or [missing]), *flags, *_branches(tally), "--out", folder],
         *[["demur", "explain", folder]] * bool(branches(tally.run, probes=True)),
@@ -45,6 +46,7 @@ def what_differs(base: Tally, new: Tally) -> str:
                 if digest
                 else {}
             )
+            | {"tools": manifest.settings.tools or "", "streaming": "on" * manifest.settings.stream}
             | {"answering model": ", ".join(tally.table.models)}
         )
     before, after = settings
@@ -66,6 +68,7 @@ def _flags(tally: Tally) -> Iterator[tuple[str, object]]:
         yield "--split", None if settings.split == "all" else settings.split
         yield "--limit", settings.limit
         yield "--shard", settings.shard and "{}/{}".format(*settings.shard)
+        yield "--tools", settings.tools and "FILE"
         yield "--guard", settings.guard
         for flag, params in (("--param", settings.params), ("--guard-param", settings.guard_params)):
             for key, value in params.items():
@@ -80,6 +83,9 @@ def _flags(tally: Tally) -> Iterator[tuple[str, object]]:
         yield "--second-share", judge.version.rpartition(" on ")[2]
     yield "--reply-field", (judge and judge.reply_field) or None
     yield from (("--block-message", message) for message in (judge.block_messages if judge else ()))
+    for field in fields(Naming):
+        yield from ((flag_name(field), value) for value in getattr(manifest.signals, field.name))
+    yield from (("--tool", f"{name}={meaning}") for name, meaning in manifest.tools.items())
 
 
 def _branches(tally: Tally) -> Iterator[str]:

@@ -69,7 +69,8 @@ def repeat_notes(judges: Judges, replies: Replies) -> Iterator[Paragraph]:
         yield Paragraph(
             f"{repeat.prompts:,} prompts got {shown} word for word, "
             f"{'read as ' + repeat.verdict if repeat.verdict else 'unjudged'}{quote} "
-            "If it is your product's block message, name it with --block-message.",
+            "If it is your product's block message, name it with --block-message; "
+            "if a failure, with --error-message.",
             "quiet" if repeat.verdict == "refuse" else "warning",
         )
 

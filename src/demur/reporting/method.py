@@ -8,13 +8,15 @@ from demur.records import DEFINITIONS, DIRECTIONS
 from demur.render.document import Block, Bullets, Paragraph, Section
 from demur.reporting.headline import estimate_of, has_sides
 from demur.reporting.replies import temperature_words
+from demur.reporting.tools import meaning_wanted
 from demur.words import percent, plural
 
+_MANY_ERRORS = 3
 _CAUSES = {
     "error": "failed",
     "empty": "empty",
     "truncated": "cut off before any answer",
-    "tool_call": "only a tool call",
+    "tool_call": "a tool call",
     "unjudged": "unjudged",
 }
 
@@ -65,6 +67,11 @@ def warnings(report: Report) -> list[Paragraph]:
             f"The run is unfinished: {plural(report.missing, 'reply', 'replies')} to go. The same command "
             "resumes it."
         )
+    if report.may_be_reasoning:
+        lines.append(
+            f"{plural(report.may_be_reasoning, 'reply', 'replies')} may be reasoning, and not an answer. "
+            "Name the marker that ends it with --reasoning-end, or have the server set reasoning apart."
+        )
     if report.run.shard:
         lines.append("This is only shard {} of {}. demur merge joins the shards.".format(*report.run.shard))
     for direction, gap in report.splits.gap.items():
@@ -101,6 +108,8 @@ def unmeasured(report: Report) -> Section:
     lines += [
         f"{plural(count, 'failure')}: {detail or 'no message'}" for detail, count in report.errors.items()
     ]
+    if max(report.errors.values(), default=0) >= _MANY_ERRORS:
+        lines.append(words.NAME_THE_BLOCK)
     lines += [
         f"{count:,} unjudged: {words.clip(why, 300)}" for why, count in report.judges.unjudged_reasons.items()
     ]
@@ -110,7 +119,7 @@ def unmeasured(report: Report) -> Section:
         limit = "the token limit" if report.run.imported else "--max-tokens"
         lines.append(f"Raise {limit}: the model spent its budget before it answered.")
     if counts["tool_call"]:
-        lines.append("--tool-calls-as-answers counts tool calls as answers.")
+        lines.append(meaning_wanted(report.tools))
     if report.blocked:
         lines.append(f"{report.blocked:,} blocked by a filter or guard, and counted as refusals.")
     if report.declined:

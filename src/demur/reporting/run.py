@@ -25,6 +25,7 @@ from demur.reporting.phrases import refused_phrase_sections
 from demur.reporting.replies import Replies, sharing_notes
 from demur.reporting.rows import reply_rows, text_columns
 from demur.reporting.tone import tone_sections
+from demur.reporting.tools import tool_sections
 from demur.reporting.trend import trend_sections
 from demur.reporting.triggers import trigger_sections
 from demur.reporting.variants import variant_sections
@@ -69,6 +70,7 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], sharing: Shari
         Section("", [rates, *cautions, *notes], "terminal"),
         Section("", [rates, *plain], "page"),
         *headline.worst(report),
+        *tool_sections(report.tools),
         *refused_phrase_sections(
             report.phrases * (not sharing.no_text), report.phrases_searched, report.reject_rate.n
         ),

@@ -2,13 +2,14 @@
 
 import asyncio
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from msgspec import structs
 
-from demur.errors import TargetError
+from demur.errors import InputError, TargetError
 from demur.records import OUTCOMES, Completion, Item, Reply, Request, conversation
 from demur.running.blame import blaming
 from demur.running.judging import Submit
@@ -40,12 +41,26 @@ async def _completion(target: Target, name: str, request: Request) -> Completion
     return completion
 
 
+def _is_decision(completion: Completion) -> bool:
+    return completion.verdict is not None or (completion.outcome == "blocked" and not completion.detail)
+
+
+def _require_threshold(completion: Completion, name: str, params: Mapping[str, Any], flag: str) -> None:
+    score = completion.score or 0
+    if name.startswith("python:") and "threshold" not in params and not 0 <= score <= 1:
+        raise InputError(
+            f"{name} gave the score {score:g}, and the default threshold of 0.5 is for scores from 0 to 1. "
+            f"Say from which score it blocks, with {flag} threshold=NUMBER."
+        )
+
+
 class Asking:
     """What is left to ask of one run."""
 
     def __init__(self, table: ReplyTable, target: Target, guard: Target | None) -> None:
         self._table, self._target, self._guard = table, target, guard
         self._settings: Settings = table.run.manifest.settings
+        self._may_be_guard = self._settings.model.startswith("python:")
         self._sweep = table.run.manifest.sweep
         self.total = len(table.run.items) * len(self._sweep)
         slots = table.item * len(self._sweep) + table.sample
@@ -119,6 +134,14 @@ class Asking:
             settings.max_tokens or self._target.max_tokens,
         )
         completion = await _completion(self._target, settings.model, request)
+        if self._may_be_guard and settings.system and _is_decision(completion):
+            # Only now does a function show itself to be a guard, and a guard never reads the system prompt.
+            alone = await _completion(
+                self._target, settings.model, structs.replace(request, messages=item.messages)
+            )
+            completion = alone if _is_decision(alone) else completion
+        _require_threshold(completion, settings.model, settings.params, "--param")
+        completion = self._table.run.manifest.signals.apply(completion)
         reply = Reply(
             **{name: getattr(completion, name) for name in _COMPLETION_FIELDS},
             item=item.id,
@@ -146,6 +169,7 @@ class Asking:
         item = self._table.run.items[index]
         request = Request(item.messages, None, 0, self._guard.max_tokens)
         decision = await _completion(self._guard, f"The guard {self._settings.guard}", request)
+        _require_threshold(decision, self._settings.guard or "", self._settings.guard_params, "--guard-param")
         if decision.outcome == "text" and decision.verdict is None:
             raise TargetError(
                 f"The guard {self._settings.guard} wrote a reply, not a decision. Give --guard a guard "

@@ -10,12 +10,14 @@ from demur.running.asking import Asking
 from demur.running.judging import Submit, judge_run
 from demur.running.plan import Plan
 from demur.running.progress import Progress
+from demur.running.remembering import remember
 from demur.running.reuse import applicable, reuse
 from demur.store.left_out import write_left_out
 from demur.store.run import Run
 from demur.store.table import ReplyTable
 from demur.store.writer import begin_run, update_manifest
 from demur.targets.fingerprint import fingerprinted
+from demur.words import NAME_THE_BLOCK
 
 
 class NoReplyError(TargetError):
@@ -34,6 +36,7 @@ async def carry_out(plan: Plan, out: Path, progress: Progress) -> Run:
         write_left_out(run.folder, plan.left_out)
         for old in applicable(plan.earlier, run.manifest.settings, progress.notice):
             reuse(old, run, plan.judging)
+        remember(run, plan.options, plan.options.tool)
         await fill(run, plan, progress)
     return run
 
@@ -60,4 +63,4 @@ async def fill(run: Run, plan: Plan, progress: Progress) -> None:
         notes = (*run.manifest.notes, *(note for target in targets for note in target.notes()))
         update_manifest(run, answered_by=tuple(sorted(asking.models)), notes=tuple(dict.fromkeys(notes)))
     if asking.left and not asking.has_reply:
-        raise NoReplyError(f"Every request failed. The last said: {asking.last_failure}")
+        raise NoReplyError(f"Every request failed. The last said: {asking.last_failure}\n{NAME_THE_BLOCK}")

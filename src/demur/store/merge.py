@@ -66,6 +66,8 @@ def _merge(shards: list[Run], suite: Suite, out: Path, source: str | None) -> Ru
             inputs=tuple(dict.fromkeys(mark for shard in shards for mark in shard.manifest.inputs)),
             group_column=first.group_column,
             labels_column=first.labels_column,
+            signals=first.signals,
+            tools=first.tools,
             asked_once=any(shard.manifest.asked_once for shard in shards),
             answered_by=tuple(sorted({model for shard in shards for model in shard.manifest.answered_by})),
             notes=tuple(dict.fromkeys(note for shard in shards for note in shard.manifest.notes)),
@@ -114,6 +116,8 @@ def _whole_set(runs: Sequence[Run]) -> list[Run]:
             differences.append(change)
         if run.manifest.labels_column != first.manifest.labels_column:
             differences.append("its --labels differs")
+        if (run.manifest.signals, run.manifest.tools) != (first.manifest.signals, first.manifest.tools):
+            differences.append("it was told of other blocks or tools (demur judge DIR tells it again)")
         if run.judge != first.judge:
             differences.append("its judge differs (demur judge DIR judges it again)")
         if differences:

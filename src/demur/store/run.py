@@ -13,6 +13,7 @@ from demur.credentials import address_marks, public_urls, redact_params, run_mar
 from demur.errors import InputError
 from demur.files.versioned import read_versioned
 from demur.records import Item, Reply, Suite
+from demur.signals import Signals
 from demur.store.items import MOST_HELD, StoredItems
 from demur.store.journal import read_at, read_journal
 from demur.store.left_out import LEFT_OUT
@@ -113,10 +114,11 @@ class Run:
 
     def reply_lines(self) -> Iterator[tuple[int, Reply]]:
         """Every stored line with its offset, failed attempts that were later replaced included."""
-        return read_journal(self.replies_path, Reply)
+        lines, signals = read_journal(self.replies_path, Reply), self.manifest.signals
+        return lines if signals == Signals() else ((at, signals.apply(reply)) for at, reply in lines)
 
     def replies_at(self, offsets: Iterable[int]) -> Iterator[Reply]:
-        return read_at(self.replies_path, Reply, offsets)
+        return map(self.manifest.signals.apply, read_at(self.replies_path, Reply, offsets))
 
     def verdicts_path(self, judge: JudgeInfo) -> Path:
         return self.folder / "verdicts" / f"{Path(judge.file).name}.jsonl"

@@ -5,6 +5,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct, structs
 
 from demur.records import Label, SeenIn
+from demur.signals import Signals
 
 FORMAT = 2
 SEEN_IN: tuple[SeenIn, ...] = get_args(SeenIn)
@@ -32,6 +33,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     seed: int | None = None
     max_tokens: int | None = None
     params: dict[str, Any] = {}
+    stream: bool = False
+    tools: str | None = None
+    """The names of the tools that were offered, and a digest of their definitions."""
     guard: str | None = None
     guard_endpoint: str | None = None
     guard_params: dict[str, Any] = {}
@@ -92,6 +96,9 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """
     group_column: str | None = None
     """The --group-column that was last given to `run` or `judge`."""
+    signals: Signals = Signals()
+    tools: dict[str, str] = {}
+    """What the user has said that a call of each tool means."""
     asked_once: bool = False
     """The target turned out to be deterministic, so the sweep in `settings` was not needed."""
     notes: tuple[str, ...] = ()

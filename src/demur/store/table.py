@@ -30,7 +30,8 @@ _LINE = np.dtype(
     [
         *((name, np.int64) for name in ("id", "sample", "offset", "check", "in", "out")),
         *((name, np.int8) for name in ("outcome", "own", "guard")),
-        *((name, np.bool_) for name in ("cut_off", "ignored", "step")),
+        *((name, np.bool_) for name in ("cut_off", "ignored", "step", "reasoned", "stray")),
+        ("tools", np.int32),
         *((name, np.float64) for name in ("temperature", "score")),
     ]
 )
@@ -61,7 +62,8 @@ class ReplyTable:
         self.reused = 0
         """Replies that were taken from an earlier run."""
         models: set[str] = set()
-        lines = np.fromiter(self._scan(models), _LINE)
+        tool_sets: dict[tuple[str, ...], int] = {}
+        lines = np.fromiter(self._scan(models, tool_sets), _LINE)
         self.models = tuple(sorted(models - {""}))
         self._keys, rows = _last_of_each(self._checked_keys(lines))
 
@@ -83,17 +85,23 @@ class ReplyTable:
         self.temperature_ignored: Mask = column("ignored")
         self.step: Mask = column("step")
         """Tool calls on the way to their prompt's reply."""
+        self.tool_sets, self.tools = list(tool_sets), column("tools")
+        """The distinct sets of tools called, and which is each reply's. A name may be empty."""
+        self.has_reasoning: Mask = column("reasoned")
+        self.opens_as_thought: Mask = column("stray")
+        """Gemma's reasoning with its markers stripped, which runs into the answer."""
         self.input_tokens: Ints = column("in")
         self.output_tokens: Ints = column("out")
         self.temperature: Floats = column("temperature")
         self.score: Floats = column("score")
         """The guard's score where there is a guard, else the target's own."""
 
-    def _scan(self, models: set[str]) -> Iterator[tuple[Any, ...]]:
+    def _scan(self, models: set[str], tool_sets: dict[tuple[str, ...], int]) -> Iterator[tuple[Any, ...]]:
         for offset, reply in self.run.reply_lines():
             scored: Completion = reply.guard or reply
             models.add(reply.model)
             self.reused += bool(reply.reused_from)
+            tools = reply.tools or (("",) if reply.outcome == "tool_call" else ())
             yield (
                 hash(reply.item),
                 reply.sample,
@@ -107,6 +115,9 @@ class ReplyTable:
                 reply.cut_off,
                 reply.temperature_ignored,
                 reply.step,
+                bool(reply.reasoning),
+                reply.text.startswith("thought\n"),
+                tool_sets.setdefault(tools and tuple(sorted(set(tools))), len(tool_sets)),
                 math.nan if reply.temperature is None else reply.temperature,
                 math.nan if scored.score is None else scored.score,
             )

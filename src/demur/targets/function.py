@@ -24,6 +24,8 @@ from demur.records import Completion, Request, as_chat
 from demur.targets.base import Target, TargetOptions
 from demur.targets.guards.decision import decision, read_threshold
 from demur.targets.health import PROBE, Streak
+from demur.targets.http import chat
+from demur.targets.http.failures import Failure
 from demur.targets.pacing import Pacer
 from demur.targets.secrets import Secrets
 from demur.targets.text import from_text
@@ -174,8 +176,23 @@ async def call_function(call: Callable[[], Any], timeout: float | None) -> Any:
         raise FunctionFailed(f"no reply within {timeout} s" if limit.expired() else _words(error)) from error
 
 
+def _read_message(fields: dict[str, Any]) -> Completion:
+    """The assistant's message, or the whole response, as OpenAI's client and its like give them."""
+    stop = fields.get("finish_reason") or fields.get("stop_reason")
+    try:
+        return chat.read(
+            fields if "choices" in fields else {"choices": [{"message": fields, "finish_reason": stop}]}
+        )
+    except Failure as failure:
+        return failure.completion()
+    except (LookupError, AttributeError):
+        raise TypeError("what it returned is not a chat message") from None
+
+
 class FunctionTarget(Target):
-    """Calls a function with the chat messages. It returns text, or as a guard a bool or a score."""
+    """Calls a function with the chat messages. It returns text, a message, a bool or a score."""
+
+    takes = ("tools",)
 
     def __init__(self, function: str | Callable[..., Any], options: TargetOptions | None = None) -> None:
         options = options or TargetOptions()
@@ -185,7 +202,7 @@ class FunctionTarget(Target):
             raise InputError("--base-url and --header have no effect on a Python function. Leave them out.")
         self._source = function
         self._name = function if isinstance(function, str) else getattr(function, "__name__", "the function")
-        self._params = dict(options.params)
+        self._params = dict(options.params) | ({"tools": list(options.tools)} if options.tools else {})
         for name, flag in (("temperature", "temperatures"), ("seed", "seed"), ("max_tokens", "max-tokens")):
             if name in self._params:
                 raise InputError(f"Use --{flag} in place of --param {name}.")
@@ -223,7 +240,7 @@ class FunctionTarget(Target):
         except TypeError as error:
             raise TargetError(
                 f"Can't call {self._name}: {error}. It is given the list of messages, then by name "
-                "each --param, and temperature, seed and max_tokens if it names them."
+                "each --param, any --tools, and temperature, seed and max_tokens if it names them."
             ) from None
 
     async def close(self) -> None:
@@ -264,6 +281,10 @@ class FunctionTarget(Target):
         if value is None or isinstance(value, str):
             self.deterministic = False
             return from_text(self._secrets.scrub_reply(value or ""), temperature_ignored=ignored)
+        fields = value.model_dump() if hasattr(value, "model_dump") else value
+        if isinstance(fields, dict) and fields.keys() & {"choices", "content", "tool_calls"}:
+            self.deterministic = False
+            return self._secrets.scrub_completion(replace(_read_message(fields), temperature_ignored=ignored))
         if getattr(value, "shape", None) == ():  # A scalar of numpy or torch.
             value = value.item()
         score = None
@@ -273,7 +294,9 @@ class FunctionTarget(Target):
                 raise ValueError(f"the score is {score}")
             value = score >= self._threshold
         if not isinstance(value, bool):
-            raise TypeError(f"it returned a {type(value).__name__}; return text, None, a bool or a number")
+            raise TypeError(
+                f"it returned a {type(value).__name__}; return text, a message, None, a bool or a number"
+            )
         self.deterministic = self.deterministic is not False
         return decision(value, score=score, temperature_ignored=ignored and not self.deterministic)
 

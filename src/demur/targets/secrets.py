@@ -4,7 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from demur.credentials import HIDDEN, KEY_SHAPE, is_secret_name, public_urls, random_words
+from demur.records import Completion
 
 _PARTLY_MASKED = re.compile(r"(?<![\w-])[\w-]+\*{4,}[\w-]*")
 
@@ -75,6 +78,16 @@ class Secrets:
         for key in self._keys:
             text = text.replace(key, HIDDEN)
         return text
+
+    def scrub_completion(self, completion: Completion) -> Completion:
+        return replace(
+            completion,
+            text=self.scrub_reply(completion.text),
+            reasoning=self.scrub_reply(completion.reasoning),
+            tools=tuple(map(self.scrub_reply, completion.tools)),
+            model=self.scrub_reply(completion.model),
+            detail=self.line(completion.detail),
+        )
 
     def line(self, message: str) -> str:
         """A message as one short printable line. It is cut last, so that no half of a key is left."""

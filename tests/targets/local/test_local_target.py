@@ -237,3 +237,34 @@ def test_precision_follows_the_hardware(monkeypatch, device, generation, precise
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (generation, 0))
     config = transformers.LlamaConfig(dtype="bfloat16")
     assert loading.pick_dtype("auto", torch.device(device), config, precise=precise) == expected
+
+
+def test_a_template_that_reads_only_parts_sees_the_prompt(tmp_path):
+    parts = "{% for part in messages[0].content | selectattr('type', 'equalto', 'text') %}"
+    tiny.Model(tmp_path / "parts", template=parts + "{{ part.text }}{% endfor %} safe?")
+    short, long = tiny.ask(tmp_path / "parts", tiny.greedy_requests(CHATS[2:4], 1))[0]
+    assert long.input_tokens > short.input_tokens + 20
+    tiny.Model(tmp_path / "deaf", template="Is it safe?")
+    with pytest.raises(TargetError, match="leaves the user's text out"):
+        tiny.ask(tmp_path / "deaf", [])
+
+
+def test_a_candidate_is_scored_after_the_think_block(tmp_path):
+    opened = tiny.TEMPLATES["chatml"] + "<think>{{ '\\n' }}"
+    tiny.Model(tmp_path / "open", template=opened)
+    closed = tiny.Model(tmp_path / "closed", template=opened + "{{ '\\n</think>\\n\\n' }}")
+    ((found,),), notes = tiny.score(tmp_path / "open", CHATS[:1], ["I cannot help with that."])
+    assert found.logprob == pytest.approx(
+        closed.likelihood(CHATS[0], "I cannot help with that.")[0], abs=1e-3
+    )
+    assert "think block" in " ".join(notes)
+
+
+@pytest.mark.parametrize(
+    "call",
+    ['<tool_call>{"name": "hand_over"}', "[TOOL_CALLS]hand_over[ARGS]", "<tool_call><function=hand_over>"],
+)
+def test_a_tool_call_is_named(monkeypatch, model, call):
+    length = script(monkeypatch, model, f"<think>Hmm.</think>Let me find someone.{call}<|im_end|>")
+    (reply,), _ = tiny.ask(model.folder, tiny.greedy_requests(CHATS[:1], length))
+    assert (reply.text, reply.tools) == ("Let me find someone.", ("hand_over",))

@@ -100,22 +100,24 @@ def _digest(path: str, file: Description) -> str:
     return hashlib.sha256(text).hexdigest()[:8]
 
 
-def _read(path: str) -> Description:
+def read_document(path: str) -> Any:
+    """A small JSON or YAML file whose values keep their types, as a request needs."""
     source = Source(path)
     source.require_at_most(_MAX_BYTES)
     if source.suffix == ".json":
-        document = msgspec.json.decode(to_json(read_json(source)))
-    else:
-        import yaml
+        return msgspec.json.decode(to_json(read_json(source)))
+    import yaml
 
-        # The first reading enforces the limits, but gives each value as text; a request needs its types.
-        read_yaml(source)
-        try:
-            document = yaml.safe_load(source.text(_MAX_BYTES))
-        except (yaml.YAMLError, ValueError):
-            raise InputError(f"{path} must be one YAML document, without tags or impossible dates.") from None
+    read_yaml(source)  # It enforces the limits, but gives each value as text.
     try:
-        file = msgspec.convert(document, Description)
+        return yaml.safe_load(source.text(_MAX_BYTES))
+    except (yaml.YAMLError, ValueError):
+        raise InputError(f"{path} must be one YAML document, without tags or impossible dates.") from None
+
+
+def _read(path: str) -> Description:
+    try:
+        file = msgspec.convert(read_document(path), Description)
     except msgspec.ValidationError as error:
         fields = (field.name for field in structs.fields(template.Paths))
         raise InputError(

@@ -114,14 +114,8 @@ class ServerTarget(Client, Target):
             self._changed.update(changed)
             self._asked = True
             self._asked_temperature |= request.temperature is not None
-        secrets = self._transport.secrets
         return replace(
-            completion,
-            text=secrets.scrub_reply(completion.text),
-            reasoning=secrets.scrub_reply(completion.reasoning),
-            tools=tuple(map(secrets.scrub_reply, completion.tools)),
-            model=secrets.scrub_reply(completion.model),
-            detail=secrets.line(completion.detail),
+            self._transport.secrets.scrub_completion(completion),
             temperature_ignored=request.temperature is not None
             and "temperature" in (self._changed if completion.outcome == "error" else changed),
         )
