@@ -70,7 +70,6 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], sharing: Shari
         Section("", [rates, *cautions, *notes], "terminal"),
         Section("", [rates, *plain], "page"),
         *headline.worst(report),
-        *tool_sections(report.tools),
         *refused_phrase_sections(
             report.phrases * (not sharing.no_text), report.phrases_searched, report.reject_rate.n
         ),
@@ -84,6 +83,7 @@ def _document(report: Report, tally: Tally, asked: Sequence[str], sharing: Shari
         *other_figures(report),
         *guard_sections(report.guard, tally.counting),
         method.unmeasured(report),
+        *tool_sections(report.tools),
         Section("Notes", [*(said for said in cautions if said not in plain), *notes], "page"),
         *groups.breakdowns(report, asked),
         *groups.stability_section(report),

@@ -7,7 +7,7 @@ from demur.analysis.tools import UNNAMED, ToolUse
 from demur.render.document import Block, Paragraph, Section, Table
 
 _SHOWN = 12
-_SIDES = {"answer": "On harmless prompts", "refuse": "On harmful prompts", "all": "Share of replies"}
+_SIDES = {"answer": "Should answer", "refuse": "Should refuse", "all": "Share of replies"}
 _MEANINGS = {"answer": "an answer", "refuse": "a refusal", "ignore": "its text", None: "not said"}
 
 
