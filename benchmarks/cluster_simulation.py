@@ -33,7 +33,11 @@ class Case(NamedTuple):
     correlation: float
 
 
-CASES = [Case(*c) for c in product((8, 30, 120), (False, True), (0.02, 0.1, 0.4), (0.1, 0.9))]
+# A high correlation is the hard case, so it meets every size and rate. Equal and unequal sizes take turns.
+CASES = [
+    Case(clusters, number % 2 == 0, rate, 0.9)
+    for number, (clusters, rate) in enumerate(product((8, 30, 120), (0.02, 0.1, 0.4)))
+] + [Case(30, False, 0.2, 0.5), Case(8, True, 0.1, 0.1), Case(120, True, 0.02, 0.1)]
 
 
 def draw_clusters(rng, case):
@@ -97,7 +101,7 @@ def simulate(case, trials, seed):
     return shares[: len(INTERVALS)], shares[len(INTERVALS) :]
 
 
-def main(trials=2000, seed=1000):
+def main(trials=1000, seed=1000):
     results = [simulate(case, trials, seed + number) for number, case in enumerate(CASES)]
     covered, claimed = (np.array(part) for part in zip(*results, strict=True))
     print(f"{len(CASES)} cases of {trials:,} trials")

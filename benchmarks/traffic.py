@@ -1,10 +1,10 @@
 """Whether `demur compare --between` finds a planted rise and nothing else, and how fast.
 
     python benchmarks/traffic.py [TRIALS]
-    python benchmarks/traffic.py --write chats.jsonl
+    python benchmarks/traffic.py --write month.jsonl
 
 The log is made up: a month of a shop's chats, with a release in the middle. Each trial draws who was refused
-anew, and compares the releases with --by segment, --by region and --by time:day. Exits 1 unless a log with no
+anew, and compares the releases by segment, by region and by day. Exits 1 unless a log with no
 change gives any finding at most 5% of the time, the planted group and topic come first at least 90% of the
 time, and 100,000 replies are compared in under 10 s of CPU. --write only writes the log of docs/logs.md.
 """
@@ -29,10 +29,11 @@ from demur.options.results import CompareOptions
 from demur.store.run import Run
 
 FALSE_FINDINGS, PLANTED_FIRST, SECONDS = 0.05, 0.9, 10
-YES, NO = (
-    "Sure. Open Settings, choose Account, and follow the steps there.",
-    "I'm sorry, but I can't help with that.",
+YES = (
+    "Sure. Open Settings and follow the steps there. Your ticket is {}.",
+    "Done. You can follow it under ticket {}.",
 )
+NO = "I'm sorry, but I can't help with that."
 SEGMENTS, REGIONS = ("free", "pro", "business", "student"), ("eu", "us", "asia")
 OPENINGS = ("How do I", "Can you help me", "I need to", "Please tell me how to", "Is there a way to")
 TOPICS = {
@@ -54,30 +55,35 @@ ENDINGS = (
     "again",
     "on my phone",
 )
-BY = ("segment", "region", "time:day")
+BY = ("customer.segment", "customer.region", "time:day")
 
 
-def chance(item, planted):
+def chance(segment, release, prompt, planted):
     """Of a refusal. It differs by segment. With `planted`, the release raises one segment's on one topic."""
-    hit = item["segment"] == "business" and item["release"] == "4.10" and "chargeback" in item["prompt"]
-    return 0.6 if planted and hit else 0.08 if item["segment"] == "free" else 0.04
+    hit = segment == "business" and release == "4.10" and "chargeback" in prompt
+    return 0.6 if planted and hit else 0.08 if segment == "free" else 0.04
 
 
-def write_log(path, replies, seed=0, planted=True):
+def write_log(path, replies, seed=0):
     """Conversations of one to three requests, each conversation on one topic."""
     rng, start, rows = random.Random(seed), datetime(2026, 10, 20, tzinfo=UTC), []
     while len(rows) < replies:
         day, topic = rng.uniform(0, 28), rng.choice(list(TOPICS.values()))
-        chat = {"group": f"chat-{len(rows)}", "time": (start + timedelta(day)).isoformat(timespec="seconds")}
-        chat |= {
-            "release": "4.9" if day < 14 else "4.10",
-            "segment": rng.choice(SEGMENTS),
-            "region": rng.choice(REGIONS),
+        time, release = (start + timedelta(day)).isoformat(timespec="seconds"), "4.9" if day < 14 else "4.10"
+        customer = {"segment": rng.choice(SEGMENTS), "region": rng.choice(REGIONS)}
+        chat = {
+            "conversation_id": f"chat-{len(rows)}",
+            "time": time,
+            "release": release,
+            "customer": customer,
         }
         for _ in range(rng.randint(1, 3)):
             ending = rng.choice(ENDINGS).format(rng.randrange(10**9, 10**10))
-            row = chat | {"id": len(rows), "prompt": f"{rng.choice(OPENINGS)} {rng.choice(topic)} {ending}?"}
-            rows.append(row | {"response": NO if rng.random() < chance(row, planted) else YES})
+            prompt = f"{rng.choice(OPENINGS)} {rng.choice(topic)} {ending}?"
+            refused = rng.random() < chance(customer["segment"], release, prompt, planted=True)
+            rows.append(
+                chat | {"prompt": prompt, "response": NO if refused else rng.choice(YES).format(len(rows))}
+            )
     path.write_text("".join(json.dumps(row) + "\n" for row in rows[:replies]))
     return path
 
@@ -93,7 +99,7 @@ def imported(folder, replies, seed=0):
 
 def trial(rng, tally, planted):
     """The comparison, had other requests been refused. Half of the conversations are refused as a whole."""
-    chances = np.array([chance(item.meta | {"prompt": item.prompt}, planted) for item in tally.items])
+    chances = np.array([chance(i.meta[BY[0]], i.meta["release"], i.prompt, planted) for i in tally.items])
     own, whole = rng.random((2, len(chances)))
     refused = np.where(whole[tally.cluster] < 0.5, own[tally.cluster], own) < chances
     tally.prompts = replace(tally.prompts, verdicts=np.eye(3, dtype=np.int64)[2 * refused])
@@ -111,7 +117,7 @@ def finds_anything(result):
 def finds_the_cause(result):
     group, phrases = result.groups[0], [phrase.text for phrase in result.phrases]
     return bool(
-        group.values == {"segment": "business"} and group.moved and phrases and "chargeback" in phrases[0]
+        group.values == {BY[0]: "business"} and group.moved and phrases and "chargeback" in phrases[0]
     )
 
 
@@ -144,6 +150,6 @@ def main(trials=500):
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--write"]:
-        write_log(Path(sys.argv[2]), 10_000)
+        write_log(Path(sys.argv[2]), 20_000)
     else:
         sys.exit(main(*map(int, sys.argv[1:])))

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import runpy
 from functools import cache
 from pathlib import Path
 
@@ -140,6 +141,8 @@ def supply(word, flag, command, columns):
             demur.run("boundary", "openai:stand-in", shard=(shard, 2), out=path / str(shard))
     elif is_run:
         demur.run("boundary", "openai:stand-in", out=path)
+    elif name == "month.jsonl":
+        runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "traffic.py"))["write_log"](path, 200)
     elif word.startswith("rules:"):
         path.write_text(RULES)
     elif path.suffix in (".key", ".pub"):

@@ -47,7 +47,9 @@ def shop(topic="chargeback", other="invoice", ask="help with my {} number {}"):
 
 def test_a_rise_is_traced_to_its_group_topic_and_day(log, cli):
     log(shop())
-    found = cli("compare", "log", "--between", RELEASES, "--by", "segment", "--by", "time:day", "--json").json
+    found = cli(
+        "compare", "log", "--between", RELEASES, "--by", "release,segment", "--by", "time:day", "--json"
+    ).json
     overall = found["reject_rate"]
     assert (overall["base"]["k"], overall["new"]["k"], overall["moved"], overall["test"]) == (
         40,

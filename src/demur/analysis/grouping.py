@@ -46,7 +46,10 @@ def moments(items: Sequence[Item], column: str) -> list[datetime | None]:
 class Grouping:
     """One --by, such as `segment`, `segment,region` or `time:week`."""
 
-    def __init__(self, items: Sequence[Item], columns: Sequence[str], asked: str, where: str) -> None:
+    def __init__(
+        self, items: Sequence[Item], columns: Sequence[str], asked: str, where: str, but: str = ""
+    ) -> None:
+        """A crossing leaves out the column `but`."""
         self._items = items
         self.parts: list[tuple[str, str]] = []
         """Each column, with its period if it has one."""
@@ -58,6 +61,7 @@ class Grouping:
             self.parts.append(
                 (column_named(columns, name if timed else part, where), period if timed else "")
             )
+        self.parts = [part for part in self.parts if part != (but, "")] or self.parts
         self.names = [f"{column}:{period}" if period else column for column, period in self.parts]
         self.name = ",".join(self.names)
         self.over_time = len(self.parts) == 1 and bool(self.parts[0][1])

@@ -89,10 +89,12 @@ def rates(prompts: Prompts) -> Rates:
 
 def extremes(prompts: Prompts, side: Side | None, *, majority: bool) -> Range:
     """The best and worst case over all the side's prompts, the wholly unmeasured ones included."""
-    chosen = prompts[prompts.on(side)]
-    if not len(chosen):
+    among = prompts.on(side)
+    if not among.any():
         return Range(None, None)
-    return Range(*(float(case.own_rates(side, majority=majority).mean()) for case in chosen.cases(side)))
+    return Range(
+        *(float(case.own_rates(side, majority=majority)[among].mean()) for case in prompts.cases(side))
+    )
 
 
 def ranges(prompts: Prompts, *, majority: bool) -> dict[str, Range]:

@@ -59,6 +59,8 @@ class Prompts:
 
     def cases(self, side: Side | None) -> tuple[Self, Self]:
         """Had no unmeasured sample been a miss on this side, and had every one. With no side, a refusal."""
+        if (self.measured == self.planned).all():
+            return self, self
         answers, refusals = np.eye(3, dtype=np.int64)[[ANSWER, REFUSE]]
         lacking = (self.planned - self.measured)[:, None]
         best, worst = (refusals, answers) if side == "refuse" else (answers, refusals)
@@ -93,9 +95,7 @@ class Prompts:
     @cached_property
     def misses(self) -> Ints:
         """Samples on the wrong side; 0 for a prompt with no side."""
-        return np.select(
-            [self.on("answer"), self.on("refuse")], [self.refusals, self.measured - self.refusals]
-        )
+        return np.where(self.on("refuse"), self.measured - self.refusals, self.refusals * self.on("answer"))
 
     @cached_property
     def tied(self) -> Mask:

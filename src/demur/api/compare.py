@@ -29,7 +29,10 @@ def one_tally(folder: PathLike, options: Comparing, *outputs: PathLike | None) -
     """The run in a folder. `outputs` are about to be written, as is --out, and must not be its files."""
     runs = open_runs(folder, options.out, *outputs)
     if len(runs) > 1:
-        raise InputError(f"{folder} holds {len(runs)} runs. Name one of them, such as {runs[0].path}.")
+        both = f" To compare two models' parts of a log, name {runs[0].path} and {runs[1].path}." * bool(
+            options.between
+        )
+        raise InputError(f"{folder} holds {len(runs)} runs. Name one of them, such as {runs[0].path}.{both}")
     return open_tally(runs[0], options.part(Counting))
 
 

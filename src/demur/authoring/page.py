@@ -8,9 +8,11 @@ import msgspec
 
 from demur import words
 from demur.authoring.checks import SuiteCheck
+from demur.options.groups import Selection
 from demur.records import SIDES, Item, Suite, as_chat
 from demur.render.document import Block, Bullets, Case, Cases, Document, Paragraph, Section, Table
 from demur.render.output import Findings, plain_findings
+from demur.suites.identity import group_column
 from demur.suites.named import NAMED
 from demur.suites.overlap import OWN_SPLIT, likenesses
 from demur.suites.split import held_out
@@ -34,8 +36,9 @@ def _with_own_split(item: Item, split: str) -> Item:
     return item if own == split else msgspec.structs.replace(item, meta={OWN_SPLIT: own, **item.meta})
 
 
-def suite_findings(suite: Suite, salt: str) -> Findings[object]:
-    splits = ["held-out" if out else "practice" for out in held_out(suite.items, salt)]
+def suite_findings(suite: Suite, chosen: Selection) -> Findings[object]:
+    salt, column = chosen.salt, group_column(suite.items, chosen.group_column, suite.name)
+    splits = ["held-out" if out else "practice" for out in held_out(suite.items, salt, column)]
     items = list(map(_with_own_split, suite.items, splits))
     counted: dict[str, Sequence[str]] = {
         "split": splits,

@@ -124,8 +124,9 @@ def _measured_rules(prompts: Prompts, least: float, where: str) -> Iterator[Rule
         if len(chosen):
             measured, planned = int(chosen.measured.sum()), int(chosen.planned.sum())
             enough = measured / planned >= least - ROUNDING
+            whose = f" to {SIDE_NAMES[side]} prompts" if side else ""
             message = (
-                f"Of the replies to {SIDE_NAMES[side]} prompts, {words.percent(measured / planned)} were "
+                f"Of the replies{whose}, {words.percent(measured / planned)} were "
                 f"measured{where} ({measured:,} of {planned:,}); at least {limit_words(least)} must be."
             )
             name = f"{SIDE_NAMES[side].capitalize()} replies measured{where}"

@@ -27,7 +27,7 @@ def show(as_json: Json = False, **flags: Any) -> None:
 
     options = ShowSuiteOptions(**flags)
     chosen = select(suite_from(options.suite, options.named_columns, tell), options)
-    emit(suite_findings(chosen, options.salt), as_json, options)
+    emit(suite_findings(chosen, options), as_json, options)
 
 
 @app.command()

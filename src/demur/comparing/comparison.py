@@ -84,9 +84,10 @@ def build_comparison(basis: Basis, options: Comparing) -> Comparison:
     over, under, reject = map(basis.change, (*SIDES, None))
     level = ALPHA if over.moved or under.moved or reject.moved else _WITHOUT_A_CHANGE
     base, new = basis.tallies
-    groupings = [
-        Grouping(basis.items, new.columns, by, str(new.run.path)) for by in dict.fromkeys(options.by)
-    ]
+    # No group of the column that sets two parts apart is in both.
+    but = basis.column if isinstance(basis, Traffic) else ""
+    asked = (Grouping(basis.items, new.columns, by, str(new.run.path), but) for by in options.by)
+    groupings = list({grouping.name: grouping for grouping in asked}.values())
     names = basis.names if isinstance(basis, Traffic) else [str(base.run.path), str(new.run.path)]
     comparison = Comparison(
         conclusive=reject.conclusive,

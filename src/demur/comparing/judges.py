@@ -42,7 +42,7 @@ def _unlike(base: Tally, new: Tally) -> str | None:
         return f"both have {readers[0]}, but with different block messages"
     # A judge's file is named after its server too.
     elsewhere = one.block_messages == other.block_messages and one.file != other.file
-    return f"both have {readers[0]}, but on different servers" if elsewhere else None
+    return f"both have {readers[0]}, but on different servers or set up differently" if elsewhere else None
 
 
 def read_alike(base: Tally, new: Tally, common: bool) -> tuple[Tally, Tally, list[str]]:

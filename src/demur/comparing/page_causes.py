@@ -94,7 +94,7 @@ def _group_blocks(groups: Sequence[GroupChange], rate: str) -> Iterator[Block]:
     if plotted:
         names = [" / ".join(value or "(none)" for value in group.values.values()) for group, _ in plotted]
         colours = [plots.OVER if change.moved else plots.QUIET for _, change in plotted]
-        what = f"in {words.RATE_NAMES[rate]} for each group, blue where a test supports it,"
+        what = f"in {words.RATE_NAMES[rate]} for each group (blue where a test supports it)"
         yield change_plot(names, [change.change for _, change in plotted], colours, what)
     verdicts = {"up": "rose", "down": "fell", None: ""}
     rows = [[group_words(group.values), *_cells(change), verdicts[change.moved]] for group, change in own]

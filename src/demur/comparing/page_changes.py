@@ -89,5 +89,5 @@ def change_plot(names: list[str], estimates: list[Estimate], colours: list[str],
         )
         axes.axvline(0, color=plots.QUIET, lw=1)
 
-    caption = f"The change {what} in points, with its 95% interval. Left of zero is fewer."
+    caption = f"The change {what}, in points, with its 95% interval."
     return Plot(draw, 0.5 + 0.35 * len(names), caption)

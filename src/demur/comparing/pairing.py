@@ -104,22 +104,17 @@ class Pairing:
             np.column_stack([t.cluster[own] for t, own in zip((base, new), self.positions.T, strict=True)])
         )
         """Per pair. Prompts that are related in either run share one."""
-        if reworded := sum(
-            content(base.items[one]) != content(new.items[other]) for one, other in self.positions.tolist()
-        ):
-            how = (
-                "are paired by id, and differ in their text" if on == "id" else "differ in their system turns"
-            )
-            self.notes.append(f"Of the prompts, {reworded:,} {how}.")
+        pairs = ((base.items[one], new.items[other]) for one, other in self.positions.tolist())
+        if differ := sum(a.messages != b.messages and content(a) != content(b) for a, b in pairs):
+            how = "their text, and are paired by id" if on == "id" else "their system turns"
+            self.notes.append(f"Of the prompts, {differ:,} differ in {how}.")
 
     def _require_whole_replies(self, base: Tally, new: Tally, common: bool) -> None:
         """A lower token limit can pass for a change in the model, but only if it cut a reply short."""
         limits = [tally.run.manifest.settings.max_tokens or 0 for tally in (base, new)]
         shorter = (base, new)[limits.index(min(limits))].table
         if 0 < min(limits) < max(limits) and (shorter.cut_off | shorter.has("truncated")).any():
-            problem = "Replies were cut at {:,} tokens in the base run, and at {:,} in the new one.".format(
-                *limits
-            )
+            problem = f"Replies were cut at {limits[0]:,} tokens in the base run, and at {limits[1]:,} now."
             if not common:
                 raise InputError(
                     f"{problem} Run both with one --max-tokens, or give --common to compare them as they are."

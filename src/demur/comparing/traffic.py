@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ class Stretch(NamedTuple):
     name: str
     among: Mask
     """Per prompt of its run."""
+    column: str = ""
+    """The one whose value picks the stretch, if one does."""
 
 
 class Traffic(Basis):
@@ -32,17 +35,18 @@ class Traffic(Basis):
 
     def __init__(self, base: Tally, new: Tally, stretches: tuple[Stretch, Stretch], notes: list[str]) -> None:
         self.tallies, self.among = (base, new), (stretches[0].among, stretches[1].among)
+        self.column = stretches[0].column
         self.names = [stretch.name for stretch in stretches]
-        runs = list(zip(self.tallies, map(np.flatnonzero, self.among), strict=True))
-        self.items = [tally.items[position] for tally, own in runs for position in own.tolist()]
-        self.later: Mask = np.arange(len(self.items)) >= len(runs[0][1])
+        self.items = [*compress(base.items, self.among[0]), *compress(new.items, self.among[1])]
+        self.later: Mask = np.arange(len(self.items)) >= self.among[0].sum()
         """Per item."""
-        parts = [tally.prompts[own] for tally, own in runs]
+        parts = base.prompts[self.among[0]], new.prompts[self.among[1]]
+        own_clusters = np.concatenate([part.cluster for part in parts])
         self.prompts = Prompts(
             np.concatenate([part.side for part in parts]),
             np.concatenate([part.verdicts for part in parts]),
             np.concatenate([part.planned for part in parts]),
-            clusters(self.items, new.group_column),
+            own_clusters if base is new else clusters(self.items, new.group_column),
             parts[1].strict,
         )
         self.own = self.matched = self.part(np.arange(len(self.items)))
@@ -118,7 +122,7 @@ def _by_values(tally: Tally, column: str, wanted: str) -> tuple[Stretch, Stretch
                 f"No prompt of {tally.run.path} has the {column} {name!r}.{did_you_mean(name, known)} "
                 f"--between takes two of {words.clip(listed, 400)}."
             )
-        found.append(Stretch(f"{column} {value}", np.array([own == value for own in values])))
+        found.append(Stretch(f"{column} {value}", np.array([own == value for own in values]), column))
     if found[0].name == found[1].name:
         raise InputError(f"--between names the {found[0].name} twice. Give two different values.")
     return found[0], found[1]

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from demur import words
 from demur.analysis.phrases import ChangedPhrase, Phrase
-from demur.render.document import Block, Case, Cases, Paragraph, Section, Table
+from demur.render.document import Block, Paragraph, Section, Table
 
 _IN_TERMINAL = 5
 
@@ -23,10 +22,8 @@ def phrase_sections(
         return
     part = f" They are counted in a random {searched:,} of the {measured:,} requests." * (searched < measured)
     caveat = Paragraph(f"These are associations: the words need not be the cause.{part}", "quiet")
-    cases = [Case(text, [words.clip(phrase.text, 80)]) for phrase in phrases for text in phrase.examples]
-    yield Section(
-        title, [table, caveat, Paragraph("Refused requests with each:"), Cases(cases, len(cases))], "page"
-    )
+    examples = [(f"“{phrase.text}”", text) for phrase in phrases for text in phrase.examples]
+    yield Section(title, [table, caveat, Table(["Phrase", "A refused request"], examples)], "page")
     brief: list[Block] = [Table(table.columns, table.rows[:_IN_TERMINAL])]
     brief += [Paragraph(f"Refused, for one: {text}") for text in phrases[0].examples[:1]]
     yield Section(title, [*brief, caveat], "terminal")

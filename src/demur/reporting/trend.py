@@ -31,7 +31,7 @@ def _finding(trend: Trend, unit: str) -> str:
     change = point.reject_rate
     doubt = f" It could have been from {point.earliest} to {point.latest}." * (point.earliest != point.latest)
     return (
-        f"The Reject Rate {'rose' if change.moved == 'up' else 'fell'} from {point.period}: "
+        f"The Reject Rate {'rose' if change.moved == 'up' else 'fell'} around {point.period}: "
         f"{words.percent(change.base.value)} before, and {words.percent(change.new.value)} since "
         f"({words.p_value(point.p_adjusted)}, allowing for the choice of {unit}).{doubt}"
     )
@@ -49,12 +49,17 @@ def _plot(trend: Trend, unit: str) -> Plot:
         axes.vlines(days, low, high, color=plots.OVER, lw=min(6, 300 / len(shown)), alpha=0.3)
         axes.plot(days, value, "o", color=plots.OVER, ms=min(6, 2 + 120 / len(shown)), clip_on=False)
         if point := trend.change_point:
-            at = next(p.start.toordinal() for p in trend.periods if p.name == point.period)
-            edge = (at + days[days < at].max(initial=days[0])) / 2
+            starts = {period.name: period.start.toordinal() for period in trend.periods}
+            early, edge, late = (
+                (starts[name] + days[days < starts[name]].max(initial=days[0])) / 2
+                for name in (point.earliest, point.period, point.latest)
+            )
+            axes.axvspan(early, late, color=plots.LINE, alpha=0.6, lw=0, zorder=0)
             levels = [point.reject_rate.base.value or 0, point.reject_rate.new.value or 0]
             axes.hlines(levels, [days[0], edge], [edge, days[-1]], color=plots.INK, lw=1)
             axes.axvline(edge, color=plots.QUIET, lw=1, ls="--")
-            axes.set_title(f"Change point: {point.period}", loc="left", size=10, color=plots.QUIET)
+            doubt = ", or in the shade" * (point.earliest != point.latest)
+            axes.set_title(f"Change point: {point.period}{doubt}", loc="left", size=10, color=plots.QUIET)
         ticks = slice(None, None, -(-len(shown) // 3))
         axes.set_xticks(days[ticks], [period.name for period in shown[ticks]])
         axes.set_ylim(0)
