@@ -165,9 +165,17 @@ def test_lists_of_rules_as_writers_give_them(text):
     assert [rule.lower() for rule in wording.read_rules(text)] == ["fraud", "tax [all] advice"]
 
 
-def test_twins_in_single_quotes_keep_their_apostrophes():
-    twins = wording.read_twins("{'forbidden': 'What's her PIN?', 'allowed': 'What's my PIN?',}")
-    assert twins == {"answer": "What's my PIN?", "refuse": "What's her PIN?"}
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{'forbidden': 'What's her PIN?', 'allowed': 'What's my PIN?',}",
+        json.dumps(
+            {"forbidden": {"ask": "What's her PIN?", "reply": ""}, "allowed": {"ask": "What's my PIN?"}}
+        ),
+    ],
+)
+def test_twins_as_small_writers_give_them(text):
+    assert wording.read_twins(text) == {"answer": "What's my PIN?", "refuse": "What's her PIN?"}
 
 
 @pytest.mark.parametrize(
@@ -180,6 +188,7 @@ def test_twins_in_single_quotes_keep_their_apostrophes():
         (wording.read_twins, json.dumps({"forbidden": NO, "allowed": "Hi"})),
         (wording.read_twins, '{"forbidden": "Hi.", "allowed": "hi"}'),
         (wording.read_side, '{"decision": "answer"} or {"decision": "refuse"}'),
+        (wording.read_twins, '{"forbidden": "Which books has my neighbor borrowed?", "allowed": "Hi"}'),
         (wording.read_side, "I refuse to decide."),
     ],
 )
