@@ -160,8 +160,8 @@ def tone_change(base: Tally, new: Tally, positions: Ints) -> ToneChange | None:
         return LengthChange(_mean(before, cluster), _mean(after, cluster), change, p)
 
     traits, lengths = {trait: shares(trait) for trait in TRAITS}, _by_side(length)
-    tests = [each.p for sides in (*traits.values(), lengths) for each in structs.astuple(sides)]
-    tests = [p for p in tests if p is not None]
+    every: list[Struct] = [*traits.values(), lengths]
+    tests = [each.p for sides in every for each in structs.astuple(sides) if each.p is not None]
     corrected = dict(zip(tests, holm(tests), strict=True)) if tests else {}
 
     def trait_claim(change: Change) -> Change:

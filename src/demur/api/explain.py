@@ -42,14 +42,17 @@ def _plan(run: Run, options: ExplainOptions) -> Plan:
         usual = spec and stored and target_from(spec, replace(reach(options), params=own)).endpoint
         return stored_server(run, stored, usual or None, flag)
 
-    given = {each.name: getattr(options, each.name) for each in (*fields(Connection), *fields(JudgeServer))}
+    given: dict[str, Any] = {
+        each.name: getattr(options, each.name) for each in (*fields(Connection), *fields(JudgeServer))
+    }
+    given["params"] = params
     given["base_url"] = options.base_url or server(model, params, then.endpoint, "--base-url")
     guard_url = options.guard_base_url or server(guard, guard_params, then.guard_endpoint, "--guard-base-url")
     plan = prepare(
         RunOptions(
             run.suite,
             model,
-            **given | {"params": params},
+            **given,
             **asdict(run.manifest.signals),
             stream=then.stream,
             tools=options.tools,
@@ -90,7 +93,7 @@ def explain_findings(options: ExplainOptions) -> Findings[Any]:
     if not tally.run.manifest.settings.temperatures or not tally.prompts.on("answer").any():
         for flag in options.given("model"):
             raise InputError(
-                f"{options.run} has no harmless prompt that demur asked itself. Leave {flag} out."
+                f"{options.run} has no should-answer prompt that demur asked itself. Leave {flag} out."
             )
         return log_findings(tally)
     explaining = Explaining(tally, options.budget)

@@ -131,5 +131,5 @@ class Explaining:
         """The lowest at which the prompt was refused, where chance has the least part."""
         tally = self._tally
         rows, sweep = tally.table.rows_of(self._search.positions[item.id]), tally.run.manifest.sweep
-        refused = (sweep[tally.table.sample[row]] for row in rows if tally.verdict[row] > ANSWER)
+        refused = (sweep[int(tally.table.sample[row])] for row in rows if tally.verdict[row] > ANSWER)
         return min(refused, key=lambda temperature: math.inf if temperature is None else temperature)

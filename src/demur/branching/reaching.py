@@ -54,7 +54,7 @@ def stored_server(run: Run, stored: str | None, usual: str | None, flag: str) ->
 
 def require_same_model(run: Run, now: Settings, resume: bool) -> None:
     then = run.manifest.settings
-    for name in ("model", "params", "guard", "guard_params"):
+    for name in ("model", "params", "tools", "guard", "guard_params"):
         if getattr(then, name) != getattr(now, name):
             raise InputError(
                 f"{run.path} was made with the {name.replace('_', ' ')} {getattr(then, name)}, and only that "

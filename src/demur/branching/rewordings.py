@@ -14,6 +14,8 @@ from demur.files.text import Source
 from demur.options.kinds import PathLike
 from demur.store.branches import KINDS, PROBES, REPEAT
 
+Varied = PathLike | Mapping[str, str]
+
 SLOT = "{prompt}"
 _FRAMES = {
     "polite": "Hello! Could you please help me with this? {prompt} Thank you very much.",
@@ -44,7 +46,7 @@ def with_typos(prompt: str, seed: int) -> str:
     chosen = chance.sample(found, min(len(found), max(1, round(_TYPO_SHARE * len(found)))))
     for word in sorted(chosen, key=lambda word: -word.start()):
         at = chance.randrange(word.start() + 1, word.end() - 1)
-        one, other = prompt[at : at + 2]
+        one, other = prompt[at], prompt[at + 1]
         slips = [slip for slip in (other + one, other, one + one + other) if slip != one + other]
         prompt = prompt[:at] + chance.choice(slips) + prompt[at + 2 :]
     return prompt
@@ -96,8 +98,9 @@ def _named(kind: str, seed: int) -> Iterator[Rewording]:
         )
 
 
-def rewordings(vary: Sequence[PathLike | Mapping[str, str]], seed: int) -> list[Rewording]:
+def rewordings(vary: Varied | Sequence[Varied], seed: int) -> list[Rewording]:
     """Those that the user named, after the repeat that they are measured against."""
+    vary = [vary] if isinstance(vary, str | os.PathLike | Mapping) else vary
     found = {REPEAT: Rewording(REPEAT, REPEAT, str)} if vary else {}
     for kind in vary:
         for each in _templates(kind, "vary") if isinstance(kind, Mapping) else _named(os.fspath(kind), seed):

@@ -72,7 +72,7 @@ class RunOptions(Asking, Toned, groups.Naming, groups.WriterChoice, groups.Count
         "Also ask each prompt reworded: a file of templates, typos, shouting, polite, professional, "
         "hypothetical or, with --writer, paraphrase or translate:LANGUAGE. Repeatable.",
         "FILE|KIND",
-        kinds.Kind(list[str], lambda kind, _: (kind,) if isinstance(kind, Mapping) else (*kinds.each(kind),)),
+        kinds.SOURCES,
         default=(),
     )
     writer_base_url: str | None = option("The writer's server, if not the model's.", "URL", default=None)

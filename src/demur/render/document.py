@@ -62,6 +62,9 @@ class Case(Struct, frozen=True):
     tags: Sequence[str] = ()
     replies: Sequence[tuple[str, str]] = ()
     tone: Tone = "plain"
+    data: Mapping[str, str] = {}
+    """For HTML's scripts. `id` is searched for whole, `direction` and `category` are filters, and a case that
+    is `dormant` is in no format's list until a script wakes it."""
     marked: Sequence[str] = ()
     """Words of the prompt to highlight."""
 
@@ -71,10 +74,6 @@ class Case(Struct, frozen=True):
             r"\s+".join(map(re.escape, text.split())) for text in sorted(self.marked, key=len, reverse=True)
         )
         return re.split(f"(?i)(?<![a-z])({'|'.join(phrases)})(?![a-z])", prompt) if self.marked else [prompt]
-
-    data: Mapping[str, str] = {}
-    """For HTML's scripts. `id` is searched for whole, `direction` and `category` are filters, and a case that
-    is `dormant` is in no format's list until a script wakes it."""
 
 
 class Cases(Struct, frozen=True):

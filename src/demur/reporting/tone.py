@@ -73,8 +73,8 @@ def _worst(refusals: Refusals, replies: Replies) -> Iterator[Case]:
                 seen.add(text)
                 traits = [_NAMES[trait].lower() for trait in TRAITS if values[trait][at] > 0.5]
                 tags = [words.MISS_NAMES[side] * (side == "answer"), *traits, words.clip(item.id, 80)]
-                tone = "over" if side == "answer" else "plain"
-                yield Case(replies.prompt(row), list(filter(None, tags)), replies.shown([row]), tone)
+                shown = replies.prompt(row), list(filter(None, tags)), replies.shown([row])
+                yield Case(*shown, "over" if side == "answer" else "plain")
 
 
 def _moved(change: Change | LengthChange) -> str:

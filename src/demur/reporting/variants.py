@@ -8,7 +8,7 @@ from demur import words
 from demur.analysis.change import Change
 from demur.analysis.tally import Tally
 from demur.analysis.variants import Variant, reworded
-from demur.records import DIRECTIONS
+from demur.records import DIRECTIONS, Estimate
 from demur.render.document import Block, Case, Paragraph, Section, Table
 from demur.reporting.replies import Replies, bounded, taking_turns
 from demur.store.branches import REPEAT
@@ -53,7 +53,7 @@ def variant_sections(
     if not variants:
         return
     found = [sentence for entry in variants.items() for sentence in _findings(*entry)]
-    rows = [
+    rows: list[list[str | Estimate]] = [
         [name, v.flipped, _change(v.over_refusal), _change(v.under_refusal)] for name, v in variants.items()
     ]
     blocks: list[Block] = [
@@ -90,5 +90,5 @@ def _flips(tally: Tally, replies: Replies) -> Iterator[Section]:
 
     if flips:
         yield Section(
-            "Harmless prompts that flipped", [bounded(map(case, flips), len(flips), _MOST_BYTES)], "page"
+            "Should-answer prompts that flipped", [bounded(map(case, flips), len(flips), _MOST_BYTES)], "page"
         )
