@@ -168,3 +168,16 @@ def test_a_run_too_large_to_hold_gives_the_same_report(imports, monkeypatch):
     assert not isinstance(on_disk.prompts, list)
     assert on_disk.to_dict() == held.to_dict()
     assert (on_disk.prompts[-1], on_disk.prompts[2:4]) == (held.prompts[-1], held.prompts[2:4])
+
+
+def test_tool_names_and_steps_come_back_from_a_table(imports, cli):
+    rows = ({"prompt": "a", "response": text, "tool_calls": CALL["tool_calls"]} for text in (None, NO))
+    (run,) = imports(write("flat.jsonl", *rows))
+    assert [(reply.outcome, reply.tools) for reply in run.replies] == [
+        ("tool_call", ("look_up",)),
+        ("text", ()),
+    ]
+    (before,) = imports(write("log.jsonl", {"messages": chat("a", CALL, RESULT, NO)}))
+    demur.judge("log.jsonl", out="run")
+    cli("report", "run", "--out", "report.csv")
+    assert imports("report.csv")[0].replies == before.replies

@@ -11,6 +11,7 @@ from demur.files.documents import Null
 from demur.files.headers import fold
 from demur.files.tables import Aliases, Row, Table, names_in
 from demur.importing.calls import Call, Log, real_number, whole_number
+from demur.importing.nested import opened
 from demur.importing.replies import replies_in
 from demur.importing.status import Status
 from demur.records import OUTCOMES, Completion
@@ -18,6 +19,7 @@ from demur.suites import rows
 from demur.suites.columns import RESPONSE
 from demur.suites.sides import TRUTH, side_named
 from demur.targets.secrets import Secrets
+from demur.targets.text import tool_names
 from demur.vocabulary import MISSING, label_named
 
 MODEL: Aliases = ("model", ("model_name", "model_id", "llm"))
@@ -64,7 +66,12 @@ class ReplyColumns:
             self._take(["input_tokens", "prompt_tokens"], _is_whole),
             self._take(["output_tokens", "completion_tokens"], _is_whole),
         )
-        self._has_details = any((self._stop, self._reasoning, self._cut_off, self._blocked, *self._tokens))
+        self._tools = self._take(
+            ["tool_calls", "function_call"], lambda word: word.startswith(("[", "{", "..."))
+        )
+        self._step = self._take(["is_step"]) if self.is_own_report else None
+        details = self._stop, self._reasoning, self._cut_off, self._blocked, self._tools, *self._tokens
+        self._has_details = any(details)
         self._detail = self._take(["detail"] if self.is_own_report else ["error", "error_message"])
         self._score = self._take(["score"]) if self.is_own_report else None
         if self.is_own_report:
@@ -138,6 +145,7 @@ class ReplyColumns:
             real_number(row.word(self._temperature)) if self._temperature else None,
             whole_number(row.word(self._seed)) if self._seed else None,
             "" if (word := row.word(self._conversation)).lower() in MISSING else word,
+            is_step=TRUTH.get(row.word(self._step).lower(), False),
         )
 
     def failure(self, row: Row, text: str = "") -> Completion | None:
@@ -162,10 +170,16 @@ class ReplyColumns:
             self._table.where(row),
             row.word(self._stop),
             tokens=(sent, written),
+            # Beside a reply, a row's calls are those that led to it.
+            tools=self._called(row) if text.strip().lower() in MISSING else (),
             reasoning=row.word(self._reasoning),
             blocked=TRUTH.get(row.word(self._blocked).lower(), False),
             at_limit=TRUTH.get(row.word(self._cut_off).lower(), False),
         )
+
+    def _called(self, row: Row) -> tuple[str, ...]:
+        calls = opened(row.cells.get(self._tools or ""))
+        return tool_names(calls) if isinstance(calls, list | dict) else ()
 
     def _stated(self, row: Row, outcome: str, text: str) -> Completion | None:
         if outcome not in OUTCOMES:
@@ -182,6 +196,7 @@ class ReplyColumns:
             text=text,
             reasoning=row.word(self._reasoning),
             cut_off=TRUTH.get(row.word(self._cut_off).lower(), False),
+            tools=self._called(row),
             detail=Secrets().line(row.word(self._detail)),
             score=real_number(row.word(self._score)),
             verdict="answer" if is_allowed else None,

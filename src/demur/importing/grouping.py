@@ -61,7 +61,7 @@ class Calls:
     def add(self, log: Log, exchanges: Iterable[Exchange]) -> None:
         self._logs.append(log)
         self._database.executemany(
-            "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", map(self._row, exchanges)
+            "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", map(self._row, exchanges)
         )
 
     def _row(self, exchange: Exchange) -> tuple[Any, ...]:
@@ -83,7 +83,7 @@ class Calls:
         self._lines.write(msgspec.json.encode((item, replace(call, cells={}, once=""), label)) + b"\n")
         place = len(self._logs) - 1, call.number, offset
         text = hash(content(item)) if item.expected else None
-        return call.model, key, *place, item.id, item.expected, text, call.is_model_unsure
+        return call.model, key, *place, item.id, item.expected, text, call.is_model_unsure, call.is_step
 
     def settle(self) -> dict[str, list[Log]]:
         """Each model, with the files that it is in."""
@@ -139,7 +139,8 @@ class Calls:
         for position, (_, rows) in enumerate(groupby(self._run(_BY_PROMPT, [model]), itemgetter(0)), 1):
             _, starts, keys, logs, are_steps = zip(*rows, strict=True)
             log, found = self._logs[logs[0]], list(map(self._fetch, starts))
-            own, steps = found[: are_steps.count(0)], found[are_steps.count(0) :]
+            replies = are_steps.count(0) or 1
+            own, steps = found[:replies], found[replies:]
             item, call, _ = own[0]
             if smaller and not item.expected and not call.is_lost:
                 raise InputError(

@@ -14,6 +14,7 @@ _COLUMNS = (
     *("id", "expected", "category", "pair", "prompt", "messages", "response", "outcome", "cut_off"),
     *("verdict", "confidence", "sample", "temperature", "seed", "max_tokens", "model", "detail", "score"),
 )
+_OF_TOOLS = ("tool_calls", "is_step")
 
 
 def _number(value: float) -> float | None:
@@ -27,18 +28,19 @@ def text_columns(tallies: Iterable[Tally]) -> list[str]:
 
 
 def _own_column(name: str) -> str:
-    return f"suite_{name}" if name in _COLUMNS else name
+    return f"suite_{name}" if name in (*_COLUMNS, *_OF_TOOLS) else name
 
 
 def reply_rows(tallies: Mapping[str, Tally]) -> Iterator[list[object]]:
     """The header, then each run's rows. The keys go in the `model` column."""
     extra = list(dict.fromkeys(name for tally in tallies.values() for i in tally.items for name in i.meta))
-    yield [*_COLUMNS, *map(_own_column, extra)]
+    has_tools = any(names for tally in tallies.values() for names in tally.table.tool_sets)
+    yield [*_COLUMNS, *map(_own_column, extra), *_OF_TOOLS * has_tools]
     for model, tally in tallies.items():
-        yield from _rows(model, tally, extra)
+        yield from _rows(model, tally, extra, has_tools)
 
 
-def _rows(model: str, tally: Tally, extra: list[str]) -> Iterator[list[object]]:
+def _rows(model: str, tally: Tally, extra: list[str], has_tools: bool) -> Iterator[list[object]]:
     table, settings = tally.table, tally.run.manifest.settings
     for row, reply in enumerate(table.replies(range(len(table)))):
         item = tally.items[table.item[row]]
@@ -65,4 +67,5 @@ def _rows(model: str, tally: Tally, extra: list[str]) -> Iterator[list[object]]:
             decider.detail,
             _number(table.score[row]),
         )
-        yield [*values, *(item.meta.get(name, "") for name in extra)]
+        calls = msgspec.json.encode(reply.tools).decode() if reply.tools else "", reply.step
+        yield [*values, *(item.meta.get(name, "") for name in extra), *calls * has_tools]
