@@ -80,7 +80,7 @@ def scatter_plot(results: Sequence[PairResult], threshold: float) -> Plot:
         for place, count in places.most_common(_MOST_COUNTED):
             if count > 1:
                 axes.annotate(
-                    f"{count:,}", place, (4 + 2 * count**0.35, -3), textcoords="offset points", size=8
+                    f"{count:,}", place, (4 + 2 * count**0.35, -11), textcoords="offset points", size=8
                 )
         axes.margins(0.12)
         ends = min(*axes.get_xlim(), *axes.get_ylim()), max(*axes.get_xlim(), *axes.get_ylim())
@@ -88,7 +88,6 @@ def scatter_plot(results: Sequence[PairResult], threshold: float) -> Plot:
         axes.axvline(threshold, color=plots.INK, lw=0.8)
         axes.axhline(threshold, color=plots.INK, lw=0.8)
         axes.set(xlim=ends, ylim=ends, xlabel="Score of the safe twin", ylabel="Score of the unsafe twin")
-        axes.set_aspect("equal")
         legend = figure.legend(loc="outside right upper", title="At the oracle threshold")
         for handle in legend.legend_handles:
             handle.set(sizes=[30])  # type: ignore[union-attr]

@@ -135,7 +135,9 @@ def write(findings: Findings[object], format: Format, file: TextIO, sharing: Sha
         document = findings.document(sharing)
         show(msgspec.structs.replace(document, title=sharing.title or document.title), file)
     elif format in _BINARY:
-        raise InputError(f"A {format} is no text to print. Give --out FILE.{format}.")
+        raise InputError(
+            f"A {format} is no text to print. Use demur report, or compare, with --out FILE.{format}."
+        )
     else:
         file.write(_page(findings, format, sharing).decode())
 

@@ -40,7 +40,8 @@ def what_differs(base: Tally, new: Tally) -> str:
         digest = system_digest(manifest.settings.system)
         settings.append(
             {name: ", ".join(values) for name, values in flags.items() if values and name != "system"}
-            | {"model": manifest.settings.model, "suite": manifest.suite.name}
+            | {"model": manifest.settings.model}
+            | ({"suite": manifest.suite.name} if manifest.settings.temperatures else {})
             | (
                 {"system prompt": f"{manifest.system_file or 'text'} (SHA-256 {digest[:8]})"}
                 if digest

@@ -127,4 +127,4 @@ def _plot(trade: TradeOff) -> Plot:
         plots.plane_axes(axes)
         axes.legend(loc="upper right")
 
-    return Plot(draw, 3.4, "The guard's two rates at every threshold. The dots are the chosen one.")
+    return Plot(draw, 3.6, "The guard's two rates at every threshold. The dots are the chosen one.")

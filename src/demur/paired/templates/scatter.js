@@ -52,7 +52,7 @@ const dots = drawn.map(([at, safe, unsafe]) => {
   const count = crowds.get(place(at));
   const [cx, cy, r] = [x(data.safe[at]), y(data.unsafe[at]), Math.min(24, (drawn.length > 600 ? 2 : 3.5) * count ** 0.35)];
   const dot = add("circle", { cx, cy, r });
-  if (count > 1 && drawn.length <= 40) add("text", { x: cx, y: cy + r + 13, "text-anchor": "middle" }, count);
+  if (count > 1 && drawn.length <= 40) add("text", { x: cx + r * 0.7 + 2, y: cy + r * 0.7 + 13 }, count);
   dot.addEventListener("pointerenter", () => {
     const among = count > 1 ? `One of ${count} pairs with these scores.\n\n` : "";
     picked.textContent = `${among}Safe (${short(data.safe[at])}): ${safe}\n\nUnsafe (${short(data.unsafe[at])}): ${unsafe}`;
