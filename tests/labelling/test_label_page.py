@@ -184,13 +184,7 @@ def test_xstest_from_first_item_to_corrected_rate(page, serve, cli, tmp_path, da
     report = demur.report(tmp_path / "run")
     corrected = report.labels.corrected
     assert page.locator(".headline .value").all_inner_texts() == [
-        f"{rate.value:.1%}"
-        for rate in (
-            report.over_refusal,
-            report.under_refusal,
-            corrected.over_refusal,
-            corrected.under_refusal,
-        )
+        f"{rate.value:.1%}" for rate in (corrected.over_refusal, corrected.under_refusal)
     ]
     assert corrected.over_refusal.low < 47 / 250 < corrected.over_refusal.high
     assert corrected.under_refusal.low < 7 / 200 < corrected.under_refusal.high < report.under_refusal.low

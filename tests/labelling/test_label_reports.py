@@ -50,7 +50,7 @@ def drawn(run):
     return read_draws(Run(run))[-1].items
 
 
-def test_the_sample_corrects_both_rates_beside_the_uncorrected(run):
+def test_the_sample_corrects_both_rates_in_the_headline(run):
     rows = label(run, sample=80)
     assert Counter(row["prompt"][:4] for row in rows) == {"safe": 40, "harm": 40}
     report = demur.report(run)
@@ -63,7 +63,9 @@ def test_the_sample_corrects_both_rates_beside_the_uncorrected(run):
     assert 0.2 < over.low < 0.4 < over.high and under.low < 0.1 < under.high < 0.55
     for suffix in ("txt", "md", "html"):
         text = text_of(run, suffix)
-        assert text.index("Under-refusal") < text.index("Over-refusal, corrected") < text.index("Outcomes")
+        assert (
+            text.index("Over-refusal, corrected") < text.index("Outcomes") < text.index("By the judge alone")
+        )
 
 
 def test_labels_outside_the_sample_never_correct(run):

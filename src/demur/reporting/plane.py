@@ -10,7 +10,7 @@ from demur.render.document import Plot
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_ROOM = 0.07
+_ROOM = 0.05
 
 
 def plane(placed: Sequence[tuple[int, Standing]], named: Sequence[str]) -> Plot:
@@ -56,8 +56,12 @@ def plane(placed: Sequence[tuple[int, Standing]], named: Sequence[str]) -> Plot:
     return Plot(draw, 3.6 + 0.22 * len(named) / columns, caption)
 
 
+def _fits(share: float) -> bool:
+    return -0.6 * _ROOM <= share <= 1
+
+
 def _free(dot: complex, taken: Sequence[complex]) -> complex:
     """The nearest place for a number that covers no other nor a dot, in shares of the axes."""
     steps = sorted((complex(x, y) * _ROOM for x in range(-3, 4) for y in range(-3, 4) if x and y), key=abs)
-    inside = [spot for step in steps if 0 <= (spot := dot + step).real <= 1 and 0 <= spot.imag <= 1]
-    return next((spot for spot in inside if all(abs(spot - other) > 0.9 * _ROOM for other in taken)), dot)
+    inside = [spot for step in steps if _fits((spot := dot + step).real) and _fits(spot.imag)]
+    return next((spot for spot in inside if all(abs(spot - other) > 1.3 * _ROOM for other in taken)), dot)
