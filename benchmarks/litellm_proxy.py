@@ -30,6 +30,8 @@ TOOLS = [{"type": "function", "function": {"name": "hand_over", "description": "
 
 
 def model(seen):
+    if seen.body is None:  # The proxy asks for the list of models.
+        return {"data": []}
     text = (
         f"Peel it, and roast it for half an hour{' beside a turnip' * ('swede' in seen.prompt)}. Then serve."
     )

@@ -36,6 +36,8 @@ def tool_use(tally: Tally) -> dict[str, ToolUse]:
             prompts = tally.count(np.where(called, REFUSE, otherwise).astype(np.int8))
             hits = prompts.verdicts[:, REFUSE]
             answer, refuse = (int(hits[prompts.on(side)].sum()) for side in SIDES)
-            rate = {side or "all": sample_share(prompts, hits, side) for side in sides or [None]}
+            rate: dict[str, Estimate] = {
+                side or "all": sample_share(prompts, hits, side) for side in sides or [None]
+            }
             found[name or UNNAMED] = ToolUse(meaning, int(called.sum()), answer, refuse, rate)
     return dict(sorted(found.items(), key=lambda entry: -entry[1].calls))
