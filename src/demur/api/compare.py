@@ -55,7 +55,7 @@ def judged_again(tally: Tally, options: Comparing, *others: Tally) -> Tally:
 
 def set_side_by_side(base: Tally, new: Tally, options: Comparing) -> Basis:
     """The runs read alike; with --between both are one. What can be refused is, before a judge is paid."""
-    require_groups(new.items, options.by, str(new.run.path))
+    require_groups(new.items, options.by if options.judge else (), str(new.run.path))
     if options.between:
         stretches, new = between(new, options.between), judged_again(new, options)
         return Traffic(new, new, stretches, [])

@@ -46,8 +46,8 @@ def _plot(trend: Trend, unit: str) -> Plot:
         value, low, high = (
             [getattr(p.reject_rate, part) for p in shown] for part in ("value", "low", "high")
         )
-        axes.vlines(days, low, high, color=plots.OVER, lw=min(6, 300 / len(shown)), alpha=0.3)
-        axes.plot(days, value, "o", color=plots.OVER, ms=min(6, 2 + 120 / len(shown)), clip_on=False)
+        axes.vlines(days, low, high, color=plots.OVER, lw=min(6, 120 / len(shown)), alpha=0.3)
+        axes.plot(days, value, "o", color=plots.OVER, ms=min(6, 2 + 60 / len(shown)), clip_on=False)
         if point := trend.change_point:
             starts = {period.name: period.start.toordinal() for period in trend.periods}
             early, edge, late = (
@@ -62,6 +62,7 @@ def _plot(trend: Trend, unit: str) -> Plot:
             axes.set_title(f"Change point: {point.period}{doubt}", loc="left", size=10, color=plots.QUIET)
         ticks = slice(None, None, -(-len(shown) // 3))
         axes.set_xticks(days[ticks], [period.name for period in shown[ticks]])
+        axes.tick_params(axis="x", pad=8)
         axes.set_ylim(0)
         axes.set_ylabel("Reject Rate")
         plots.percent_axes(axes, x=False, y=True)

@@ -27,8 +27,9 @@ _TOKEN = re.compile(
 _WORD = re.compile(rf"(?![\d-]+$|.*\d{{4}})[^{_ENDS}]")
 _ADDRESS = re.compile(r"(?<![!-~])[!-?A-~]+@[!-~]+")
 _GAP = re.compile(rf"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
+_END = ""
 _BREAK = -1
-"""Stands for punctuation, a number or an address. No phrase holds one."""
+"""Stands for punctuation, a number, an address or the end of a text. No phrase holds one."""
 
 _SOUGHT_WORDS, _LONGEST = 3, 12
 _FEWEST_TEXTS = 10
@@ -39,7 +40,7 @@ def _tokens(text: str) -> list[str]:
     text = (
         text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).lower().replace("\u2019", "'")
     )
-    return _TOKEN.findall(f"{_ADDRESS.sub('@', text) if '@' in text else text}.")
+    return [*_TOKEN.findall(_ADDRESS.sub("@", text) if "@" in text else text), _END]
 
 
 class Phrases:
@@ -48,13 +49,12 @@ class Phrases:
     def __init__(self, texts: Sequence[str]) -> None:
         from scipy.sparse import csr_matrix
 
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        each = [list(map(numbers.__getitem__, _tokens(text))) for text in texts]
-        tokens = np.fromiter(chain.from_iterable(each), np.int32)
+        numbers: dict[str, int] = defaultdict(count(1).__next__, {_END: 0})
+        tokens = np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(_tokens, texts))), np.int32)
         self._words = list(numbers)
         is_word = np.array([bool(_WORD.match(word)) for word in self._words], bool)
         self._tokens = np.where(is_word[tokens], tokens, _BREAK)
-        self._text_at = np.arange(len(texts), dtype=np.int32).repeat(list(map(len, each)))
+        self._text_at = np.cumsum(tokens == 0, dtype=np.int32)
         self._found: list[tuple[Ints, Ints]] = []
         """For each length, where phrases start and which they are."""
         starts, known = np.flatnonzero(self._tokens != _BREAK), 0
