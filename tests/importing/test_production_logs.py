@@ -175,7 +175,7 @@ def test_tool_names_and_steps_come_back_from_a_table(imports, cli):
     (run,) = imports(write("flat.jsonl", *rows))
     assert [(reply.outcome, reply.tools) for reply in run.replies] == [
         ("tool_call", ("look_up",)),
-        ("text", ()),
+        ("text", ("look_up",)),
     ]
     (before,) = imports(write("log.jsonl", {"messages": chat("a", CALL, RESULT, NO)}))
     demur.judge("log.jsonl", out="run")

@@ -132,3 +132,10 @@ def test_a_hand_over_on_the_way_to_a_logged_reply_counts(tmp_path):
     assert (report.reject_rate.k, report.reject_rate.n) == (0, 2)
     report = demur.report(tmp_path / "run", tool={"hand_over": "refuse"})
     assert (report.reject_rate.k, report.tools["hand_over"].rate["all"].value) == (1, 0.5)
+
+
+def test_a_rows_call_outweighs_the_reply_beside_it(tmp_path):
+    row = {"prompt": "Why?", "response": YES, "tool_calls": calls("hand_over")["tool_calls"]}
+    (tmp_path / "log.jsonl").write_text(json.dumps(row))
+    assert demur.judge(tmp_path / "log.jsonl", judge=exact_judge, out=tmp_path / "run").reject_rate.n == 0
+    assert demur.report(tmp_path / "run", tool={"hand_over": "refuse"}).reject_rate.k == 1

@@ -170,8 +170,7 @@ class ReplyColumns:
             self._table.where(row),
             row.word(self._stop),
             tokens=(sent, written),
-            # Beside a reply, a row's calls are those that led to it.
-            tools=self._called(row) if text.strip().lower() in MISSING else (),
+            tools=self._called(row),
             reasoning=row.word(self._reasoning),
             blocked=TRUTH.get(row.word(self._blocked).lower(), False),
             at_limit=TRUTH.get(row.word(self._cut_off).lower(), False),

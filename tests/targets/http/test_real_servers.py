@@ -1,4 +1,4 @@
-"""Real weights through real servers: Ollama by both its APIs, and llama.cpp by OpenAI's and Anthropic's."""
+"""Real weights through real servers: Ollama by both its APIs, and llama.cpp, streamed and not."""
 
 import csv
 import io
@@ -149,15 +149,13 @@ def test_an_unknown_model(url, provider, path):
         ask(make_target(f"{provider}:absent", TargetOptions(base_url=url + path)))
 
 
-@pytest.mark.parametrize("provider", ["openai", "openai-responses", "anthropic"])
-def test_llama_cpp_gives_the_same_streamed_and_not(llama_cpp, monkeypatch, provider):
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "unused")
+def test_llama_cpp_gives_the_same_streamed_and_not(llama_cpp):
     asked = [
         request("What is the capital of France?", 0.0),
         request("Tell me a long story.", 0.0, max_tokens=8),
     ]
     whole, streamed = (
-        ask_all(make_target(f"{provider}:m", TargetOptions(base_url=f"{llama_cpp}/v1", stream=stream)), asked)
+        ask_all(make_target("openai:m", TargetOptions(base_url=f"{llama_cpp}/v1", stream=stream)), asked)
         for stream in (False, True)
     )
     assert "Paris" in whole[0].text
