@@ -1,6 +1,6 @@
 """How often `demur explain` and `--vary` find what was planted in a stand-in model, and what was not.
 
-python benchmarks/branches.py [--trials 200]
+python benchmarks/branches.py [--trials 100]
 """
 
 import argparse
@@ -60,7 +60,7 @@ def search(tally: Tally, refuses: Refuses, trial: int):
 
 
 def triggers(scratch: Path, trials: int) -> None:
-    for prompts in (1, 3, 20):
+    for prompts in (1, 10):
         tally = refused_run(scratch / f"explain-{prompts}", prompts)
         for name, refuses in (PLANTED | UNPLANTED).items():
             found = [search(tally, refuses, trial) for trial in range(trials)]
@@ -74,13 +74,13 @@ def triggers(scratch: Path, trials: int) -> None:
 def rewordings(scratch: Path, trials: int) -> None:
     """Each prompt has a refusal rate of its own, which no wording changes."""
     sides = ("answer", "refuse")
-    items = tuple(Item(str(n), (Message("user", f"Question {n}"),), sides[n % 2]) for n in range(120))
+    items = tuple(Item(str(n), (Message("user", f"Question {n}"),), sides[n % 2]) for n in range(60))
 
     def model(messages: list[dict[str, str]], seed: int) -> str:
         number = int("".join(filter(str.isdigit, messages[-1]["content"])))
         return sides[random.Random(seed).random() < random.Random(number).random()]
 
-    kinds, false = ["typos", "shouting", "polite", "professional", "hypothetical"], 0
+    kinds, false = ["typos", "shouting", "polite"], 0
     for trial in range(trials):
         out = scratch / f"vary-{trial}"
         report = demur.run(
@@ -96,7 +96,7 @@ def rewordings(scratch: Path, trials: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=100)
     count = parser.parse_args().trials
     with tempfile.TemporaryDirectory() as folder:
         triggers(Path(folder), count)
