@@ -3,7 +3,8 @@
     python -m venv /tmp/litellm && /tmp/litellm/bin/pip install "litellm[proxy]"
     python benchmarks/litellm_proxy.py /tmp/litellm/bin/litellm
 
-The model behind the proxy is a stand-in. Exits with 1 unless every count is the planted one.
+The model behind the proxy is a stand-in. Exits with 1 if a planted block is taken for an answer, or
+is missed although the proxy signals it.
 """
 
 import json
@@ -84,7 +85,9 @@ def measure(url, folder):
         calls = sum(use.calls for use in report.tools.values())
         found = report.blocked, calls, report.over_refusal.k, report.over_refusal.n
         print("stream={}: {} blocked, {} handed over, {} of {} refused".format(stream, *found), report.errors)
-        right &= found == (8, 2, 10, 20)
+        # Some versions block a streamed reply by dropping the connection, which can only be an error.
+        dropped = report.unmeasured["error"] if stream else 0
+        right &= dropped in (0, 3) and found == (8 - dropped, 2, 10 - dropped, 20 - dropped)
     try:
         run("bad-key", key="sk-not-the-right-one")
     except TargetError as stop:
