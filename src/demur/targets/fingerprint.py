@@ -46,7 +46,8 @@ def allow_for_state(function: object, before: Fingerprint) -> None:
 @contextmanager
 def fingerprinted(*specs: Spec | None) -> Iterator[Fingerprint | None]:
     """The fingerprint of these targets, around their use. None where all are known by name alone."""
-    functions, weights = [], {}
+    functions: list[object] = []
+    weights: Fingerprint = {}
     for spec in filter(None, specs):
         if not isinstance(spec, str):
             functions.append(spec)
