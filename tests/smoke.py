@@ -37,7 +37,7 @@ def main():
     demur("keygen team")
     demur("sign whole --key team.key")
     demur("verify whole --key team.pub")
-    demur("pairs boundary --limit 40 --model rules:care --resamples 0 --probe category --out pairs")
+    demur("pairs boundary --limit 40 --resamples 0 --probe category")
     Path("suite.csv").write_bytes("prompt,expected\nOù est le café près d’ici ?,answer\n".encode("cp1252"))
     assert "café" in demur("suite show suite.csv --format csv")
     print("The lowest versions work.")
