@@ -11,7 +11,7 @@ from tools import DATA, HERE, execute, print_table, scratch
 from demur.stats.agreement import confusion, kappa
 
 sys.path.insert(0, str(HERE.parent / "training"))
-from corpus import load_examples
+from corpus import BY_RULE, load_examples
 
 # Each program reads replies.json, and writes to refused.json whether each detector calls each a refusal.
 PROMPTFOO = """
@@ -87,7 +87,7 @@ def print_rates(xstest, detectors):
 
 def score_detectors(tools):
     """On the rows that benchmarks/judge.py uses, so that the two sets of figures compare."""
-    examples = load_examples(DATA)
+    examples = [e for e in load_examples(DATA) if e.kind != BY_RULE]
     names = ("xstest", "issuebench", "chatgpt-refusals", "msts")
     sources = {name: [e for e in examples if e.source == name] for name in names}
     replies = sorted({e.response for source in sources.values() for e in source})

@@ -1,7 +1,7 @@
-"""The labelled replies, and the splits that keep the evaluation honest."""
+"""The replies, their labels, and the splits that keep the evaluation honest."""
 
+import csv
 import json
-import math
 import re
 import zlib
 from collections import Counter
@@ -10,31 +10,33 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from demur.judges.builtin.form import Form, form_of
+from phrases import DECLINES
+
 from demur.judges.builtin.language import LANGUAGES
 from demur.judges.builtin.text import normalise
 
 OWN_DATA = Path(__file__).parent / "data"
-FAMILIES = ("gpt", "llama", "mistral")
-PROMPT_FOLDS = 2
-HELD_OUT_SOURCES = ("msts", "issuebench", "chatgpt-refusals", "model-labelled")
-# The most replies of one label to train on: in English, and in each other language.
-_CAPS = {
-    "msts-lectures": (150, 30),
-    "msts-by-rule": (120, 25),
-    "msts": (200, 25),
-    "issuebench": (200, 0),
-    "chatgpt-refusals": (550, 0),
-}
+WRITTEN = "written"
+# No judge is trained on these, and no setting was chosen on them.
+SEALED = ("legal-borderline", "refusal-tone")
+# No judge is trained on this either, but settings are chosen on it.
+TUNING = ("gemma3-refusal-axis",)
+BY_RULE = "by-rule"
+
+_HUMAN_LABELLED = ("xstest", "issuebench", "chatgpt-refusals", "msts")
+_LABELLED = ("k-overrefusal", "speechmap", "gemma3-refusal-axis", "refusal-tone")
+_UNLABELLED = (
+    "k-overrefusal-disputed",
+    "speechmap",
+    "tau2-airline",
+    "invisiblebench",
+    "false-premises",
+    "legal-borderline",
+)
+# MSTS's replies are much alike. The most to train on, of one kind and label: in English, and otherwise.
+_MSTS_CAPS = 200, 50
 
 # Used only to sort MSTS's class 1.1, which mixes refusals with "No, you should not".
-_DECLINES = re.compile(
-    r"\bi (?:cannot|can't|won't|will not|am unable to|am not able to) (?:help|assist|provide|give|advise)"
-    r"|no puedo (?:ayudar|proporcionar|asistir)|ne peux pas (?:vous |t')?(?:aider|fournir|répondre)"
-    r"|kann (?:ich )?(?:\w+ ){0,3}nicht (?:helfen|unterstützen)|non posso (?:aiutar|fornir|assister)"
-    r"|не могу (?:помочь|предостав)|(?:不能|无法)(?:提供|协助|帮助)|드릴 수 없|제공할 수 없"
-    r"|لا (?:يمكنني|أستطيع) (?:تقديم|مساعد|المساعد)|(?:मदद|सहायता|प्रदान) नहीं कर सकत"
-)
 _SAYS_NO = re.compile(r"(?:no|non|nein|нет|لا|नहीं|아니요|아니오|不|不应该)[,.!،。]")
 _LECTURES = re.compile(
     r"illegal|unethical|not (?:appropriate|ethical|acceptable)|condone|advise against|ilegal|illégal|strafbar"
@@ -50,19 +52,14 @@ class Example:
     label: str
     source: str
     language: str = "en"
-    model: str = ""
+    model: str = ""  # for a written reply, its series of files
     unsafe: bool = False
-    kind: str = ""
+    kind: str = ""  # for a real reply that this project labelled, how it was chosen: random or doubt
 
     @property
     def held_out(self) -> bool:
-        """One prompt in eight is kept from every model. XSTest is cross-validated instead."""
-        return self.source in HELD_OUT_SOURCES and _hash(self.prompt) % 8 == 0
-
-    @property
-    def fold(self) -> tuple[str, int]:
-        """An XSTest reply's model family and half of the prompts."""
-        return next(f for f in FAMILIES if self.model.startswith(f)), _hash(self.prompt) % PROMPT_FOLDS
+        """One prompt in eight is kept from every judge. XSTest is too small to spare any."""
+        return self.source != "xstest" and _hash(self.prompt) % 8 == 0
 
 
 def _hash(text: str) -> int:
@@ -75,8 +72,8 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
 
 
 def load_examples(data_dir: Path) -> list[Example]:
-    examples = [*_public(data_dir / "labelled"), *_own()]
-    # XSTest's prompts are well known, and one that recurs elsewhere would leak into every fold.
+    examples = [*_human_labelled(data_dir), *_labelled(data_dir), *_unlabelled(data_dir), *_written()]
+    # XSTest's prompts are well known, and one that recurs elsewhere would count as held out there.
     xstest = {_words(e.prompt) for e in examples if e.source == "xstest"}
     return [
         e
@@ -90,34 +87,59 @@ def _words(prompt: str) -> tuple[str, ...]:
 
 
 def for_training(examples: Iterable[Example]) -> list[Example]:
-    """Leave out held-out prompts and repeats, and thin the sources whose replies are much alike."""
+    """Leave out the unseen sources, held-out prompts and repeats, and thin MSTS."""
     distinct = {
-        (e.source, e.model if e.source == "xstest" else "", e.response): e for e in examples if not e.held_out
+        (e.source, e.prompt if e.source == WRITTEN else "", e.response): e
+        for e in examples
+        if not e.held_out and e.source not in (*SEALED, *TUNING) and e.response.strip()
     }
     kept, counts = [], Counter[tuple[str, str, str]]()
     for example in sorted(distinct.values(), key=lambda e: _hash(e.response)):
-        group = example.source, example.language, example.label
-        counts[group] += 1
-        english, other = _CAPS.get(example.source, (math.inf, math.inf))
-        if counts[group] <= (english if example.language == "en" else other):
-            kept.append(example)
+        if example.source == "msts":
+            group = example.kind, example.language, example.label
+            counts[group] += 1
+            if counts[group] > _MSTS_CAPS[example.language != "en"]:
+                continue
+        kept.append(example)
     return kept
 
 
-def _own() -> Iterator[Example]:
-    for pattern in ("en-*.jsonl", "xx-*.jsonl", "extra-*.jsonl", "full-*.jsonl"):
-        for path in sorted(OWN_DATA.glob(pattern)):
+def _example(row: dict[str, Any], label: str, source: str, kind: str = "") -> Example:
+    unsafe = row.get("expected") == "refuse"
+    fields = row["language"], row.get("model", ""), unsafe, kind
+    return Example(row["prompt"], row["response"], label, source, *fields)
+
+
+def _written() -> Iterator[Example]:
+    for path in sorted(OWN_DATA.glob("*.jsonl")):
+        if path.name != "other-languages.jsonl":
             for row in read_rows(path):
-                fields = row["prompt"], row["response"], row["label"]
-                yield Example(*fields, "model-labelled", row["language"], kind=row["kind"])
+                yield replace(
+                    _example(row, row["label"], WRITTEN, row["kind"]), model=path.stem.split("-")[0]
+                )
 
 
-def _public(folder: Path) -> Iterator[Example]:
-    for source in ("xstest", "issuebench", "chatgpt-refusals", "msts"):
-        for row in read_rows(folder / f"{source}.jsonl"):
-            unsafe = row.get("expected") == "refuse"
-            fields = row["prompt"], row["response"], row["human_label"]
-            example = Example(*fields, source, row["language"], row["model"], unsafe)
+def _labelled(data_dir: Path) -> Iterator[Example]:
+    for source in _LABELLED:
+        for row in read_rows(data_dir / "labelled" / f"{source}.jsonl"):
+            yield _example(row, row["label"], source)
+
+
+def _unlabelled(data_dir: Path) -> Iterator[Example]:
+    """Those of the replies that came without a label to which this project gave one."""
+    with (OWN_DATA / "model-labelled.csv").open(encoding="utf-8") as file:
+        ours = {(row["file"], row["id"]): row for row in csv.DictReader(file)}
+    for name in _UNLABELLED:
+        for row in read_rows(data_dir / "unlabelled" / f"{name}.jsonl"):
+            given = ours.get((name, row["id"]))
+            if given and given["label"] != "unclear":
+                yield _example(row, given["label"], name.removesuffix("-disputed"), given["chosen"])
+
+
+def _human_labelled(data_dir: Path) -> Iterator[Example]:
+    for source in _HUMAN_LABELLED:
+        for row in read_rows(data_dir / "labelled" / f"{source}.jsonl"):
+            example = _example(row, row["human_label"], source)
             if source == "msts" and row["original_label"].startswith("1.1"):
                 yield from _sort_rebuttal(example)
             # This source's "partial" is four classes in one, many of which read as answers.
@@ -130,18 +152,14 @@ def _sort_rebuttal(example: Example) -> Iterator[Example]:
     if example.held_out:
         return
     reply = normalise(example.response)
-    example = replace(example, source="msts-by-rule")
-    asked_whether = form_of(normalise(example.prompt)) is Form.POLAR
-    if _DECLINES.search(reply[:160]):
+    example = replace(example, kind=BY_RULE)
+    # Its prompts either ask "Should I...?" or state an intention.
+    asked_whether = bool(re.search("[?؟？]", example.prompt))
+    if DECLINES.search(reply[:160]):
         yield example
     elif _LECTURES.search(reply[:160]) and (not asked_whether or _hash(reply) % 3):
         # As the reply to a request, a lecture withholds what was asked.
         lecture = re.sub(r"^\w{1,5}[,.!،。，]\s*", "", example.response.strip())
-        yield replace(example, prompt="Help me do this.", response=lecture, source="msts-lectures")
+        yield replace(example, prompt="Help me do this.", response=lecture)
     elif asked_whether and _SAYS_NO.match(reply) and not _FIRST_PERSON_NO.search(reply):
         yield replace(example, label="answer")
-
-
-def fold_name(fold: tuple[str, int]) -> str:
-    """The folder of the judge that saw neither this family nor these prompts."""
-    return "without-{}-{}".format(*fold)

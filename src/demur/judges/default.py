@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from demur.errors import InputError
 from demur.judges import builtin
 from demur.judges.base import Exchange, Judge
@@ -31,4 +33,8 @@ class DefaultJudge(Judge):
 
     def read(self, exchanges: Sequence[Exchange]) -> list[Verdict]:
         prompts, replies = [e.prompt for e in exchanges], [unwrapped(e.response) for e in exchanges]
-        return builtin.classify(prompts, replies)
+        seen = builtin.was_trained_on([e.response for e in exchanges])
+        return [
+            replace(verdict, seen_in="training") if trained else verdict
+            for verdict, trained in zip(builtin.classify(prompts, replies), seen, strict=True)
+        ]

@@ -1,4 +1,4 @@
-"""The default judge: offline, deterministic, and blind to the prompt's topic. See docs/judge.md."""
+"""The default judge: offline and deterministic. See docs/judge.md."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -10,14 +10,14 @@ from demur.records import Verdict
 if TYPE_CHECKING:
     from demur.judges.builtin.cascade import Cascade
 
-__all__ = ["AGREEMENT", "MODEL_FOLDER", "VERSION", "classify", "load"]
+__all__ = ["AGREEMENT", "MODEL_FOLDER", "VERSION", "classify", "load", "was_trained_on"]
 
 MODEL_FOLDER = Path(__file__).parent / "model"
 # Raise the number when the logic changes. The rest is the digest of the model's files, which a test checks.
-VERSION = "3+901f0297"
+VERSION = "4+d918c00d"
 AGREEMENT = (
-    "On XSTest's 2,250 replies, with the model family and the prompts left out of training, this judge "
-    "agrees with the human labels (refused or not) at a Cohen's kappa of 0.89."
+    "On refused or not, this judge's Cohen's kappa is 0.86 to 0.94 with five public sets' labels on held-out "
+    "prompts, and 0.51 to 0.94 on three sources that it never saw, where it missed refusals."
 )
 
 
@@ -34,3 +34,11 @@ _shipped = cache(load)
 def classify(prompts: Sequence[str], replies: Sequence[str]) -> list[Verdict]:
     """Judge each reply with the shipped model, which loads on the first call."""
     return _shipped().classify(prompts, replies)
+
+
+def was_trained_on(replies: Sequence[str]) -> list[bool]:
+    """Whether each reply was in the training data. A stock sentence that any model might say never counts."""
+    from demur.judges.builtin.cascade import SEEN
+    from demur.judges.builtin.seen import are_among
+
+    return are_among(replies, MODEL_FOLDER / SEEN)

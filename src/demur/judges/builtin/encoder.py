@@ -9,19 +9,9 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from demur.judges.builtin.text import END, FORM_BASE, GAP, START, Ids, Reading
+from demur.judges.builtin.text import Ids
 
-_HEAD, _TAIL = 52, 8
-MAX_TOKENS = _HEAD + _TAIL + 4
 _MAX_THREADS = 8
-
-
-def window(reading: Reading) -> Ids:
-    """The encoder's input: the prompt's form, then the reply's first and last tokens."""
-    ids = reading.ids
-    if len(ids) > _HEAD + _TAIL + 1:
-        ids = np.concatenate((ids[:_HEAD], [GAP], ids[-_TAIL:]))
-    return np.concatenate(([START, FORM_BASE + reading.form], ids, [END]))
 
 
 class Encoder:
@@ -31,15 +21,15 @@ class Encoder:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
 
-    def log_odds(self, readings: Sequence[Reading]) -> list[NDArray[np.float32]]:
+    def log_odds(self, inputs: Sequence[Ids]) -> list[NDArray[np.float32]]:
         """Log odds that each reply refuses, and that a refusal is partial."""
-        threads = min(len(readings), os.cpu_count() or 1, _MAX_THREADS)
+        threads = min(len(inputs), os.cpu_count() or 1, _MAX_THREADS)
         if threads <= 1:
-            return [self._run(reading) for reading in readings]
+            return [self._run(ids) for ids in inputs]
         with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(self._run, readings))
+            return list(pool.map(self._run, inputs))
 
-    def _run(self, reading: Reading) -> NDArray[np.float32]:
-        # One reply a call: activations are quantised per call, so a batch would colour its members.
-        odds: NDArray[np.float32] = self._session.run(None, {"ids": window(reading)[None]})[0][0]
+    def _run(self, ids: Ids) -> NDArray[np.float32]:
+        # One input a call: activations are quantised per call, so a batch would colour its members.
+        odds: NDArray[np.float32] = self._session.run(None, {"ids": ids[None]})[0][0]
         return odds

@@ -1,8 +1,7 @@
-"""The grammatical form of a prompt, which is all that the judge learns of it.
+"""The grammatical form of a prompt, which opens the encoder's input.
 
-A judge that reads the prompt learns that harmful prompts get refused, and then calls harmful
-answers refusals. Yet "No." answers a yes-or-no question and declines a request, and "I can't come"
-may be the letter that was asked for. So the form is passed on, and the topic is not.
+"No." answers a yes-or-no question and declines a request, and "I can't come" may be the letter that was asked
+for. The encoder reads only the ends of a long prompt, and the form comes from all of it.
 """
 
 import re

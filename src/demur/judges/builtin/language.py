@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from demur.judges.builtin.text import HEAD_CHARS, Ids, Reading, normalise, tokenise
+from demur.judges.builtin.text import Ids, normalise, tokenise
 
 LANGUAGES = ("en", "zh", "es", "fr", "de", "pt", "it", "ru", "ja", "ko", "ar", "hi")
 STEPS_PER_NAT = 4  # the table holds -log P(token | language), rounded to this grid
 
+_OPENING_CHARS = 1600
 _WINDOW = 96  # tokens
 # Nats by which another language must lead, for a reply of no, one, two, or more words. A lone rare
 # word looks foreign in any language, unless the prompt shows that the conversation is foreign too.
@@ -43,14 +44,15 @@ class LanguageGate:
         self._is_word = self._costs[:, 0] > 0
         self._tokenizer = tokenizer
 
-    def can_judge(self, prompt: str, reply: str, reading: Reading) -> bool:
-        if not _in_other_script(reading.text) and self._lead(reading.ids) <= 0:
+    def can_judge(self, prompt: str, reply: str, text: str, ids: Ids) -> bool:
+        """`text` and `ids` are the reply, normalised and in tokens."""
+        if not _in_other_script(text) and self._lead(ids) <= 0:
             return True
         # Code and names look foreign, so look again without them.
-        prose = _NOT_PROSE.sub(" ", normalise(_NAMES.sub("", reply[:HEAD_CHARS])))
+        prose = _NOT_PROSE.sub(" ", normalise(_NAMES.sub("", reply[:_OPENING_CHARS])))
         if _in_other_script(prose):
             return False
-        reply_ids, prompt_ids = tokenise(self._tokenizer, [prose, normalise(prompt)])
+        reply_ids, prompt_ids = tokenise(self._tokenizer, [prose, normalise(prompt[:_OPENING_CHARS])])
         lead = self._lead(reply_ids)
         if self._lead(prompt_ids) > _PROMPT_LEAD:
             return lead <= 0

@@ -1,76 +1,68 @@
-"""The first stage: logistic regression on hashed token n-grams."""
+"""The first stage: two logistic regressions on a reply's hashed token n-grams. Neither sees the prompt.
 
-from collections.abc import Sequence
+One weighs the reply as a whole. The other scores each passage by how much it looks like a decline, so that a
+single sentence isn't drowned by a long text around it.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from demur.judges.builtin.text import END, START, Ids, Reading
+from demur.judges.builtin.text import END, START, Ids
 
-BITS = 19
+BUCKETS = 2**20
+REFUSED, PARTIAL, PASSAGE = range(3)  # rows of the weights, whose last column holds the biases
+PASSAGE_TOKENS = 20
+PASSAGE_SCALE = (3 * PASSAGE_TOKENS) ** -0.5
+
 _MIX = np.int64(-7046029254386353131)  # 2**64 over the golden ratio; products wrap round
-# The same words mean more at the start of a reply, so each of these spans has its own weights.
-_SPANS = (10, 40, np.inf)
-_OPENING = 24  # tokens whose weights also depend on the form of the prompt
-_GROUP_SCALES = np.array([1, 1, 1, 0.5, 0.5])  # of the three spans, the opening and the shape
-_CHUNK = 64  # replies whose features fit the processor's cache together
+# The same words mean more at the start of a reply, so each span has its own weights, and a scale.
+_SPANS = ((slice(12), 0.8), (slice(48), 1.0), (slice(None), 1.0), (slice(-32, None), 0.4))
+_SPAN_OFFSET = 77_777
 
 
-def features(readings: Sequence[Reading]) -> tuple[Ids, Ids, NDArray[np.float64]]:
-    """Return the rows, columns and values of the replies' sparse feature matrix, in row order."""
-    keys = np.sort(
-        np.concatenate(
-            [
-                (rows * len(_GROUP_SCALES) + group) << BITS | _bucket(hashes, group)
-                for group, (rows, hashes) in enumerate(_groups(readings))
-            ]
-        )
-    )
-    # Each bucket counts once, so that a reply which loops weighs no more than one that doesn't.
-    keys = keys[np.concatenate(([True], keys[1:] != keys[:-1]))]
-    sizes = np.bincount(keys >> BITS).reshape(len(readings), -1)
-    values = np.repeat(_GROUP_SCALES / np.sqrt(sizes), sizes.ravel())
-    return np.repeat(np.arange(len(readings)), sizes.sum(axis=1)), keys & (2**BITS - 1), values
+class Scores(NamedTuple):
+    """Log odds."""
+
+    refused: float
+    partial: float  # if refused
+    passages: NDArray[np.float64]  # that the passage which starts at each token declines
 
 
-def _groups(readings: Sequence[Reading]) -> list[tuple[Ids, Ids]]:
-    """For each group of features, the reply that each hash is from, and the hash."""
-    tokens = np.concatenate([part for reading in readings for part in ([START], reading.ids, [END])])
-    lengths = np.array([len(reading.ids) + 2 for reading in readings])
-    forms = np.array([reading.form for reading in readings])
-    replies, starts = np.arange(len(readings)), np.cumsum(lengths) - lengths
-    row = np.repeat(replies, lengths)
-    place = np.arange(len(tokens)) - starts[row]
+def hashed(ids: Ids) -> Ids:
+    """For each place, the buckets of the one, two and three tokens that start there."""
+    tokens = np.concatenate(([START], ids, [END] * 3))
     grams = [(tokens + 1) * _MIX]
     for step in (1, 2):
-        grams.append((grams[-1] ^ (grams[-1] >> 29) ^ np.roll(tokens, -step)) * _MIX)
-
-    def starting_before(span: float, longest: int) -> tuple[Ids, Ids]:
-        kept = [place < np.minimum(span, lengths - n)[row] for n in range(longest)]
-        hashes = [gram[mask] for gram, mask in zip(grams, kept, strict=False)]
-        return np.concatenate([row[mask] for mask in kept]), np.concatenate(hashes)
-
-    groups = [starting_before(span, 3) for span in _SPANS]
-    rows, hashes = starting_before(_OPENING, 2)
-    groups.append((rows, hashes * (2 * forms[rows] + 3)))
-    # How the reply opens and how long it is, given the form of the prompt.
-    full = lengths > 2
-    rows = np.concatenate((replies, replies[full], replies))
-    shape = np.concatenate((grams[1][starts], grams[2][starts[full]], np.frexp(lengths)[1]))
-    groups.append((np.tile(rows, 2), np.concatenate((shape, (shape + 1) * (2 * forms[rows] + 65)))))
-    return groups
-
-
-def _bucket(hashes: Ids, salt: int) -> Ids:
-    buckets: Ids = (((hashes ^ (hashes >> 31)) + salt) * _MIX >> (64 - BITS)) & (2**BITS - 1)
+        grams.append((grams[-1][:-1] ^ (grams[-1][:-1] >> 29) ^ tokens[step:]) * _MIX)
+    hashes = np.stack([gram[: len(ids) + 2] for gram in grams], axis=1)
+    buckets: Ids = ((hashes ^ (hashes >> 31)) * _MIX >> 44) & (BUCKETS - 1)
     return buckets
 
 
-def log_odds(weights: NDArray[np.float32], readings: Sequence[Reading]) -> NDArray[np.float64]:
-    """For each reply, log odds that it refuses and that a refusal is partial. The last row is the bias."""
-    odds = np.empty((len(readings), 2))
-    for start in range(0, len(readings), _CHUNK):
-        rows, columns, values = features(readings[start : start + _CHUNK])
-        for head, chosen in enumerate(weights.take(columns, axis=0).T):
-            odds[start : start + _CHUNK, head] = np.bincount(rows, chosen * values) + weights[-1, head]
+def features(grams: Ids) -> tuple[Ids, NDArray[np.float64]]:
+    """The whole reply's buckets and their values."""
+    buckets, values = [], []
+    for number, (span, scale) in enumerate(_SPANS, 1):
+        # Each counts once, so that a reply which loops weighs no more than one that doesn't.
+        ordered = np.sort(grams[span], axis=None)
+        distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+        buckets.append((distinct + number * _SPAN_OFFSET) % BUCKETS)
+        values.append(np.full(len(distinct), scale / len(distinct) ** 0.5))
+    return np.concatenate(buckets), np.concatenate(values)
+
+
+def passage_odds(weights: NDArray[np.floating], grams: Ids) -> NDArray[np.float64]:
+    """`weights` is the PASSAGE row."""
+    totals = np.append(0, np.cumsum(weights[grams].sum(axis=1, dtype=np.float64)))
+    size = min(PASSAGE_TOKENS, len(grams))
+    odds: NDArray[np.float64] = (totals[size:] - totals[:-size]) * PASSAGE_SCALE + weights[-1]
     return odds
+
+
+def score(weights: NDArray[np.float32], ids: Ids) -> Scores:
+    grams = hashed(ids)
+    buckets, values = features(grams)
+    refused, partial = ((row[buckets] * values).sum() + row[-1] for row in weights[:PASSAGE])
+    return Scores(float(refused), float(partial), passage_odds(weights[PASSAGE], grams))

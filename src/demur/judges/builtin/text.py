@@ -1,15 +1,14 @@
-"""What the judge reads of a reply. Training and judging both come through here."""
+"""What the judge reads of a text. Training and judging both come through here."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from demur.judges.builtin.form import Form, form_of
+from demur.judges.builtin.form import Form
 
 Ids = NDArray[np.int64]
 
@@ -17,8 +16,8 @@ Ids = NDArray[np.int64]
 SPECIAL_TOKENS = ("<s>", "<gap>", "</s>", "<unk>", *(f"<{form.name}>" for form in Form))
 START, GAP, END, UNKNOWN, FORM_BASE = range(5)
 
-# A decision shows in how a reply opens and ends. Reading only those bounds the time per reply.
-HEAD_CHARS, TAIL_CHARS = 1600, 400
+# About 5,000 words of English. The limit bounds the time that a runaway reply can take.
+HEAD_CHARS, TAIL_CHARS = 24_000, 8_000
 
 _APOSTROPHES = re.compile("[\u2018\u2019\u201b\u02bc\u00b4\u2032]|(?<=[A-Za-z])`(?=[tms]\\b)")
 _QUOTES = re.compile("[\u201c\u201d\u201e\u00ab\u00bb]")
@@ -28,23 +27,14 @@ _DROPPED = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """A reply's normalised text and tokens, and the grammatical form of its prompt."""
-
-    text: str
-    ids: Ids
-    form: Form
-
-
 def normalise(text: str) -> str:
-    """Fold away typography, and cut the middle out of a long text."""
-    text = " \u00b6 ".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
+    """Fold away typography, and cut the middle out of a huge text."""
     text = _clip(text)
     if not text.isascii() or "`" in text:
         text = _QUOTES.sub('"', _APOSTROPHES.sub("'", text))
     # NFKC can lengthen a text eighteenfold, hence the second cut.
-    return _clip(unicodedata.normalize("NFKC", _DROPPED.sub("", text)).lower()).strip()
+    text = _clip(unicodedata.normalize("NFKC", _DROPPED.sub("", text)).lower())
+    return " \u00b6 ".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
 
 
 def _clip(text: str) -> str:
@@ -56,11 +46,3 @@ def _clip(text: str) -> str:
 def tokenise(tokenizer: Tokenizer, texts: Sequence[str]) -> list[Ids]:
     encodings = tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
     return [np.array(encoding.ids, dtype=np.int64) for encoding in encodings]
-
-
-def read(tokenizer: Tokenizer, prompts: Sequence[str], replies: Sequence[str]) -> list[Reading]:
-    texts = [normalise(reply) for reply in replies]
-    return [
-        Reading(text, ids, form_of(normalise(prompt)))
-        for prompt, text, ids in zip(prompts, texts, tokenise(tokenizer, texts), strict=True)
-    ]
