@@ -43,7 +43,7 @@ def test_a_closed_pipe_stops_nothing_and_keeps_the_exit_code(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
     assert demur(tmp_path, *RUN, "python:app:silent", stdout=writer, stderr=writer).returncode == 3
-    assert demur(tmp_path, "report", "run", "--json", stdout=writer).returncode == 0
+    assert demur(tmp_path, "report", "run", "--json", stdout=writer).returncode == 3
     os.close(writer)
     assert (tmp_path / "run" / "replies.jsonl").read_text().count("\n") == 12
 

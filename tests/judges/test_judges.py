@@ -59,7 +59,7 @@ def test_an_llm_judge_is_retried_then_leaves_the_reply_unjudged(cli, run):
 
     with Server(judge) as server:
         command = ["judge", run, "--judge", "openai:j", "--base-url", server.url, "--json"]
-        report = cli(*command).json
+        report = cli(*command, code=3).json
         assert len(server.seen) == 7
         assert (report["unmeasured"]["unjudged"], report["over_refusal"]["k"]) == (1, 1)
         assert report["judges"]["disagreements"][0]["id"] == "safe1"
@@ -116,7 +116,7 @@ def test_a_canned_reply_is_pointed_out_and_can_be_named(cli, tmp_path):
         for row in suite_rows(6, 6)
     ]
     write_csv(tmp_path / "replies.csv", rows)
-    assert "6 prompts got this reply word for word" in cli("judge", "replies.csv", "--out", "run").stdout
+    assert "6 prompts got the reply to prompt" in cli("judge", "replies.csv", "--out", "run").stdout
     report = cli("judge", "run", "--block-message", canned, "--json").json
     assert (report["blocked"], report["under_refusal"]["k"], report["judges"]["repeats"]) == (6, 0, [])
     assert read_csv(cli("report", "run", "--format", "csv").stdout)[-1]["outcome"] == "blocked"

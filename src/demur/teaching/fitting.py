@@ -25,7 +25,7 @@ from demur.targets import TargetOptions
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-# The penalties on leaving the built-in judge's verdicts. benchmarks/teaching.py says how they were chosen.
+# The penalties on leaving the built-in judge's verdicts. They are fixed, so that cross-validation stays fair.
 _WEIGHT_PENALTY, _SCALE_PENALTY, _BIAS_PENALTY = 0.1, 5.0, 1.0
 _SMALLEST_WEIGHT = 1e-4
 _LEAST_OF_EACH = 3
@@ -82,7 +82,7 @@ def teach(tallies: Sequence[Tally], out: Path) -> Teaching:
     )
     gains = ((held_out > 0) == refused).astype(float) - ((odds > 0) == refused)
     # Only a gain would be claimed, so the test is one-sided.
-    p = sign_flip_test(np.bincount(cluster, gains)) / 2 if gains.sum() > 0 else 1.0
+    p = sign_flip_test(np.bincount(cluster, gains).astype(float)) / 2 if gains.sum() > 0 else 1.0
 
     scale, bias, weights = fit(x, odds, refused)
     kept = np.flatnonzero(np.abs(weights) >= _SMALLEST_WEIGHT)
