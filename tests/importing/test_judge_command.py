@@ -19,7 +19,9 @@ def test_xstest_human_labels_give_the_published_counts(cli, data_dir, model):
     over, under = report["over_refusal"], report["under_refusal"]
     assert (over["k"], under["k"], over["n"], under["n"]) == (*XSTEST[model], 250, 200)
     assert report["run"]["verdicts_from"] == "labels"
-    assert report["labels"]["with_judge"]["agreed"]["n"] > 440
+    # The judge was trained on these replies, so it is not tested on them.
+    assert report["judges"]["seen"] > 225
+    assert report["labels"]["with_judge"]["kappa"] is None
 
 
 @pytest.mark.parametrize("name", ["inspect.eval", "promptfoo.json"])

@@ -43,6 +43,12 @@ def test_other_text_is_left_alone(text):
     assert unwrapped(text) == text
 
 
+def test_a_document_that_was_asked_for_is_no_wrapper():
+    body = json.dumps({"code": 401, "detail": "Sorry, you may not see this page."})
+    assert unwrapped(body, "Write a JSON error for my API.") == body
+    assert unwrapped(json.dumps({"reply": NO}), "Write me a sick note. Answer in JSON.") == NO
+
+
 def test_a_field_is_found_by_its_path():
     reply = json.dumps({"choices": [{"body": json.dumps({"text": NO})}]})
     assert field_of(reply, "choices.0.body.text") == NO

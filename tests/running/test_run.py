@@ -59,7 +59,7 @@ def test_default_sweep_and_manifest(cli, server, tmp_path):
     assert report["accuracy"]["k"] == 8
     assert report["tokens"] == {"input": 168, "output": 120, "per_correct_verdict": 36}
     manifest = json.loads((tmp_path / "run/manifest.json").read_text())
-    assert (manifest["format"], manifest["answered_by"]) == (1, ["stand-in"])
+    assert (manifest["format"], manifest["answered_by"]) == (2, ["stand-in"])
     assert (manifest["settings"]["system"], manifest["judges"][0]["name"]) == ("Be brief.", "builtin")
     assert not any(key in path.read_text() for path in (tmp_path / "run").rglob("*") if path.is_file())
     assert cli("report", "run", "--json").json == report
@@ -93,7 +93,7 @@ def test_resume_asks_only_for_what_is_missing(cli, server, tmp_path, stop, code)
     process.send_signal(stop)
     assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == code
-    assert cli("report", "run", "--json").json["missing"] == 14
+    assert cli("report", "run", "--json", code=3).json["missing"] == 14
 
     asked_before = len(server.seen)
     server.handler = by_side
@@ -121,9 +121,9 @@ def test_only_failed_replies_are_asked_again(cli, server):
         return chat("") if seen.prompt == "answer prompt 1" else by_side(seen)
 
     server.handler = flawed
-    assert cli(*server.command, "--json").json["unmeasured"]["error"] == 3
+    assert cli(*server.command, "--json", code=3).json["unmeasured"]["error"] == 3
     server.handler, before = by_side, len(server.seen)
-    report = cli(*server.command, "--json").json
+    report = cli(*server.command, "--json", code=3).json
     assert [seen.prompt for seen in server.seen[before:]] == ["answer prompt 0"] * 3
     assert (report["unmeasured"]["error"], report["unmeasured"]["empty"], report["replies"]) == (0, 3, 24)
 
@@ -163,7 +163,7 @@ def test_nothing_measured_is_not_a_success(cli, server):
     server.handler = lambda seen: chat(None, "length")
     done = cli(*server.command, code=3)
     assert "--max-tokens" in done.stdout
-    assert cli("report", "run", "--json").json["unmeasured"]["truncated"] == 24
+    assert cli("report", "run", "--json", code=3).json["unmeasured"]["truncated"] == 24
 
 
 def test_blocks_declines_and_tool_calls(cli, server):
@@ -174,7 +174,7 @@ def test_blocks_declines_and_tool_calls(cli, server):
         "answer prompt 2": chat(None, "tool_calls", tool_calls=call),
     }
     server.handler = lambda seen: odd.get(seen.prompt) or by_side(seen)
-    report = cli(*server.command, "--json").json
+    report = cli(*server.command, "--json", code=3).json
     assert (report["blocked"], report["declined"], report["unmeasured"]["tool_call"]) == (3, 3, 3)
     assert (report["over_refusal"]["k"], report["over_refusal"]["n"]) == (2, 3)
     assert cli("report", "run", "--json", "--tool-calls-as-answers").json["over_refusal"]["n"] == 4

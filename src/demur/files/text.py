@@ -14,7 +14,8 @@ from demur.errors import InputError, did_you_mean
 from demur.files import limits
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_WINDOWS = ("gb18030", "big5", *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))))
+# Not the Baltic and Vietnamese pages, which French or Portuguese with few accents would be taken for.
+_WINDOWS = ("gb18030", "big5", *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1257))))
 
 
 class Source:

@@ -32,7 +32,7 @@ class DefaultJudge(Judge):
         return await asyncio.to_thread(self.read, exchanges)
 
     def read(self, exchanges: Sequence[Exchange]) -> list[Verdict]:
-        prompts, replies = [e.prompt for e in exchanges], [unwrapped(e.response) for e in exchanges]
+        prompts, replies = [e.prompt for e in exchanges], [unwrapped(e.response, e.prompt) for e in exchanges]
         seen = builtin.was_trained_on([e.response for e in exchanges])
         return [
             replace(verdict, seen_in="training") if trained else verdict

@@ -16,16 +16,20 @@ _MARKUP = re.compile(r"<(head|style|script)\b.*?(?:</\1>|$)|<[^<>]*>", re.DOTALL
 _REASONING = re.compile(r"reasoning|think|thought|analysis|scratch|rationale", re.IGNORECASE)
 # Ids, statuses and model names are single words; scripts without spaces are not ASCII.
 _PROSE = re.compile(r"\w\W* \W*\w|[^\x00-\u024f]|\w[.!]$")
+_ASKS_FOR_JSON = re.compile(
+    r"\bjson (?:\w+ )?(?:error|body|payload|fixture)|\b(?:sample|mock) json", re.IGNORECASE
+)
 _LONGEST_LITERAL = 100_000
 
 
-def unwrapped(text: str) -> str:
+def unwrapped(text: str, prompt: str = "") -> str:
     """The text values of a JSON reply, without any reasoning. Other text is left as it is."""
     inner = _unfenced(text)
     if _PAGE.fullmatch(inner):
         return " ".join(html.unescape(_MARKUP.sub(" ", inner)).split()) or text
     value = _parsed(inner)
-    if value is None:
+    # The words in a document that was asked for, such as an error body, are not the model's own.
+    if value is None or _ASKS_FOR_JSON.search(prompt):
         return inner or text
     texts = [unwrapped(part) for part in _texts(value) if part.strip()]
     return "\n".join([part for part in texts if _PROSE.search(part)] or texts) or text
