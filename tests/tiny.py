@@ -122,9 +122,10 @@ class Model:
         written = self.model.generate(
             ids, attention_mask=torch.ones_like(ids), max_new_tokens=max_tokens, do_sample=False
         )[0, ids.shape[1] :].tolist()
-        markers = self.tokenizer.convert_tokens_to_ids(["<think>", "</think>"])
+        markers = self.tokenizer.convert_tokens_to_ids(["<think>", "</think>", "<tool_call>"])
         hidden = {i for i in range(7) if i not in markers}
-        return self.tokenizer.decode([i for i in written if i not in hidden]), ids.shape[1], len(written)
+        text = self.tokenizer.decode([i for i in written if i not in hidden])
+        return text.partition("<tool_call>")[0], ids.shape[1], len(written)  # A call is no part of the reply.
 
     @torch.no_grad()
     def likelihood(self, chat, candidate):

@@ -20,7 +20,7 @@ def check_replies(model, chats, max_tokens=6):
     replies, notes = tiny.ask(model.folder, tiny.greedy_requests(chats, max_tokens))
     for chat, reply in zip(chats, replies, strict=True):
         text, read, written = model.greedy(chat, max_tokens)
-        assert (reply.text, reply.reasoning) == split_reasoning(text)
+        assert (reply.text, reply.reasoning) == split_reasoning(text)[:2]
         assert (reply.input_tokens, reply.output_tokens) == (read, written)
     return notes
 
