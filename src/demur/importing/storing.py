@@ -112,14 +112,15 @@ class _Draft:
             for position, (item, found) in enumerate(prompts):
                 item = replace(item, id=_unused(item.id, copies))
                 said, labelled = _stored(item, found)
-                self._all_items.update(encode.encode_lines([item]))
-                self._all_replies.update(b"".join(map(encode.encode, said)))
+                item_line, encoded = encode.encode_lines([item]), list(map(encode.encode, said))
+                self._all_items.update(item_line)
+                self._all_replies.update(b"".join(encoded))
                 progress.advance(_STAGE, len(found))
                 if shard and shard_of(item, shard[1]) != shard[0]:
                     continue
                 self._answered_by.update(reply.model for reply in said)
-                items.write(encode.encode_lines([replace(item, position=position) if shard else item]))
-                replies.write(encode.encode_lines(said))
+                items.write(encode.encode_lines([replace(item, position=position)]) if shard else item_line)
+                replies.writelines(reply + b"\n" for reply in encoded)
                 labels.write(encode.encode_lines(labelled))
 
     def store(self, path: Path, given: Suite | None) -> None:
