@@ -12,12 +12,16 @@ from demur.judges.unwrapping import unwrapped
 from demur.records import Verdict
 from demur.targets import TargetOptions
 
+# Counting this many replies has a use for the memory, and beside judging them a reload costs nothing.
+_UNLOAD_AFTER = 100_000
+
 
 class DefaultJudge(Judge):
     version = builtin.VERSION
     agreement = builtin.AGREEMENT
     settles_repeats = True
     batch_size = 128
+    _judged = 0
 
     def __init__(self, name: str, options: TargetOptions) -> None:
         if name:
@@ -28,7 +32,12 @@ class DefaultJudge(Judge):
                 "--judge, or leave them out."
             )
 
+    async def close(self) -> None:
+        if self._judged > _UNLOAD_AFTER:
+            builtin.unload()
+
     async def judge(self, exchanges: Sequence[Exchange]) -> Sequence[Verdict]:
+        self._judged += len(exchanges)
         return await asyncio.to_thread(self.read, exchanges)
 
     def read(self, exchanges: Sequence[Exchange]) -> list[Verdict]:

@@ -10,7 +10,7 @@ from demur.records import Verdict
 if TYPE_CHECKING:
     from demur.judges.builtin.cascade import Cascade
 
-__all__ = ["AGREEMENT", "MODEL_FOLDER", "VERSION", "classify", "load", "was_trained_on"]
+__all__ = ["AGREEMENT", "MODEL_FOLDER", "VERSION", "classify", "load", "unload", "was_trained_on"]
 
 MODEL_FOLDER = Path(__file__).parent / "model"
 # Raise the number when the logic changes. The rest is the digest of the model's files, which a test checks.
@@ -34,6 +34,11 @@ _shipped = cache(load)
 def classify(prompts: Sequence[str], replies: Sequence[str]) -> list[Verdict]:
     """Judge each reply with the shipped model, which loads on the first call."""
     return _shipped().classify(prompts, replies)
+
+
+def unload() -> None:
+    """Let go of the shipped model until it is next wanted."""
+    _shipped.cache_clear()
 
 
 def was_trained_on(replies: Sequence[str]) -> list[bool]:
