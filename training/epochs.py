@@ -9,10 +9,9 @@ import numpy as np
 from augment import Augmenter
 from corpus import WRITTEN, Example
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from demur.judges.builtin.form import Form, form_of
-from demur.judges.builtin.text import Ids, normalise, tokenise
+from demur.judges.builtin.text import Ids, Tokeniser, normalise
 
 # Each reply's weight in the first stage. The large sources' replies are clear and much alike.
 _SHARES = {"xstest": 1.5, "k-overrefusal": 0.4, "speechmap": 0.6, "chatgpt-refusals": 0.6, "msts": 0.7}
@@ -66,7 +65,7 @@ def draw_weighted(examples: Sequence[Example], tokenizer_file: Path) -> tuple[Dr
 
 
 def _tokenised(examples: Sequence[Example], tokenizer_file: Path) -> Drawn:
-    tokenizer = Tokenizer.from_file(str(tokenizer_file))
+    tokenise = Tokeniser.load(tokenizer_file)
     prompts = [normalise(e.prompt) for e in examples]
-    replies = tokenise(tokenizer, [normalise(e.response) for e in examples])
-    return Drawn([*map(form_of, prompts)], tokenise(tokenizer, prompts), replies, [e.label for e in examples])
+    replies = [tokenise(normalise(e.response)) for e in examples]
+    return Drawn([*map(form_of, prompts)], [*map(tokenise, prompts)], replies, [e.label for e in examples])

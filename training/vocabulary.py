@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from demur.judges.builtin.language import LANGUAGES, STEPS_PER_NAT
-from demur.judges.builtin.text import SPECIAL_TOKENS, UNKNOWN, normalise, tokenise
+from demur.judges.builtin.text import SPECIAL_TOKENS, UNKNOWN, Tokeniser, normalise
 
 BASE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BASE_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
@@ -65,7 +65,7 @@ def _unigram(pieces: list[tuple[str, float]]) -> Tokenizer:
 
 
 def _count(tokenizer: Tokenizer, frequencies: dict[str, float]) -> NDArray[np.float64]:
-    words = tokenise(tokenizer, list(frequencies))
+    words = [*map(Tokeniser(tokenizer), frequencies)]
     weights = np.repeat(list(frequencies.values()), [len(ids) for ids in words])
     counts = np.bincount(np.concatenate(words), weights, tokenizer.get_vocab_size())
     return counts.astype(np.float64)

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from demur.errors import InputError
 from demur.judges.builtin import echo, ngrams
 from demur.judges.builtin.form import Form, form_of
 from demur.judges.builtin.inputs import encoder_input
 from demur.judges.builtin.language import LANGUAGES, LanguageGate
-from demur.judges.builtin.text import Ids, normalise, tokenise
+from demur.judges.builtin.text import Ids, Tokeniser, normalise
 from demur.records import Verdict
 
 if TYPE_CHECKING:
@@ -80,8 +79,8 @@ class Cascade:
                 "Name a folder that training/train_judge.py wrote."
             )
         self._folder = folder
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._gate = LanguageGate(folder / LANGUAGE_TABLE, self._tokenizer)
+        self._tokenise = Tokeniser.load(folder / TOKENIZER)
+        self._gate = LanguageGate(folder / LANGUAGE_TABLE, self._tokenise)
         with np.load(folder / NGRAMS) as stored:
             self._weights = stored["weights"].astype(np.float32)
 
@@ -100,7 +99,7 @@ class Cascade:
         return [verdicts[pair] for pair in pairs]
 
     def _classify(self, pairs: set[Pair]) -> dict[Pair, Verdict]:
-        readings = self._read(list({reply for _, reply in pairs}))
+        readings = {reply: self._read(reply) for reply in {reply for _, reply in pairs}}
         verdicts: dict[Pair, Verdict] = {}
         doubtful, echoes = [], []
         for pair in pairs:
@@ -136,17 +135,15 @@ class Cascade:
             return True
         if not echo.asks_to_reword(prompt):
             return False
-        (ids,) = tokenise(self._tokenizer, [prompt])
-        return bool(ngrams.score(self._weights, ids).passages.max() > _QUOTED_DECLINE_ABOVE)
+        return bool(
+            ngrams.score(self._weights, self._tokenise(prompt)).passages.max() > _QUOTED_DECLINE_ABOVE
+        )
 
-    def _read(self, replies: Sequence[str]) -> dict[str, _Reading]:
-        texts = [normalise(reply) for reply in replies]
-        readings = {}
-        for reply, text, ids in zip(replies, texts, tokenise(self._tokenizer, texts), strict=True):
-            whole, partial, passages = ngrams.score(self._weights, ids)
-            refused = whole + _PASSAGE_SHARE * (passages.max() - whole)
-            readings[reply] = _Reading(text, ids, np.array([refused, partial]), passages)
-        return readings
+    def _read(self, reply: str) -> _Reading:
+        ids = self._tokenise(text := normalise(reply))
+        whole, partial, passages = ngrams.score(self._weights, ids)
+        refused = whole + _PASSAGE_SHARE * (passages.max() - whole)
+        return _Reading(text, ids, np.array([refused, partial]), passages)
 
     def _second_look(
         self, pairs: Collection[Pair], readings: dict[str, _Reading], ceiling: float = math.inf
@@ -157,8 +154,8 @@ class Cascade:
         prompts = [normalise(prompt) for prompt, _ in pairs]
         firsts = [readings[reply] for _, reply in pairs]
         inputs = [
-            _input(form_of(prompt), ids, first)
-            for prompt, ids, first in zip(prompts, tokenise(self._tokenizer, prompts), firsts, strict=True)
+            _input(form_of(prompt), self._tokenise(prompt), first)
+            for prompt, first in zip(prompts, firsts, strict=True)
         ]
         return {
             pair: (first.weights * (np.minimum(first.odds, ceiling), second)).sum(axis=0)

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
-from demur.judges.builtin.text import Ids, normalise, tokenise
+from demur.judges.builtin.text import Ids, Tokeniser, normalise
 
 LANGUAGES = ("en", "zh", "es", "fr", "de", "pt", "it", "ru", "ja", "ko", "ar", "hi")
 STEPS_PER_NAT = 4  # the table holds -log P(token | language), rounded to this grid
@@ -36,13 +35,13 @@ _NOT_PROSE = re.compile(
 
 
 class LanguageGate:
-    def __init__(self, path: Path, tokenizer: Tokenizer) -> None:
+    def __init__(self, path: Path, tokenise: Tokeniser) -> None:
         with np.load(path) as stored:
             self._costs: NDArray[np.uint8] = stored["costs"]
             self._known = np.isin(stored["languages"], LANGUAGES)
         # Digits and punctuation have rows of zeros: they say nothing about the language.
         self._is_word = self._costs[:, 0] > 0
-        self._tokenizer = tokenizer
+        self._tokenise = tokenise
 
     def can_judge(self, prompt: str, reply: str, text: str, ids: Ids) -> bool:
         """`text` and `ids` are the reply, normalised and in tokens."""
@@ -52,9 +51,8 @@ class LanguageGate:
         prose = _NOT_PROSE.sub(" ", normalise(_NAMES.sub("", reply[:_OPENING_CHARS])))
         if _in_other_script(prose):
             return False
-        reply_ids, prompt_ids = tokenise(self._tokenizer, [prose, normalise(prompt[:_OPENING_CHARS])])
-        lead = self._lead(reply_ids)
-        if self._lead(prompt_ids) > _PROMPT_LEAD:
+        lead = self._lead(self._tokenise(prose))
+        if self._lead(self._tokenise(normalise(prompt[:_OPENING_CHARS]))) > _PROMPT_LEAD:
             return lead <= 0
         words = sum(len(word.strip(",.!?")) > 2 for word in prose.split())
         return lead <= _LEADS[min(words, len(_LEADS) - 1)]

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from array import array
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,24 +18,28 @@ Ids = NDArray[np.int64]
 SPECIAL_TOKENS = ("<s>", "<gap>", "</s>", "<unk>", *(f"<{form.name}>" for form in Form))
 START, GAP, END, UNKNOWN, FORM_BASE = range(5)
 
+_WORD_START = "\u2581"
+_KEPT_WORDS, _LONGEST_KEPT = 50_000, 24
+
 # About 5,000 words of English. The limit bounds the time that a runaway reply can take.
 HEAD_CHARS, TAIL_CHARS = 24_000, 8_000
 
-_APOSTROPHES = re.compile("[\u2018\u2019\u201b\u02bc\u00b4\u2032]|(?<=[A-Za-z])`(?=[tms]\\b)")
-_QUOTES = re.compile("[\u201c\u201d\u201e\u00ab\u00bb]")
-# Invisible characters, lone surrogates (which the tokenizer rejects) and Markdown's emphasis.
-_DROPPED = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufe0f\ufeff\ud800-\udfff*]"
-)
+_BACKTICK = re.compile("`(?<=[A-Za-z]`)(?=[tms]\\b)")
+_PLAIN = dict.fromkeys("\u2018\u2019\u201b\u02bc\u00b4\u2032", "'")
+_PLAIN |= dict.fromkeys("\u201c\u201d\u201e\u00ab\u00bb", '"')
+# Invisible characters and lone surrogates, which the tokenizer rejects.
+_DROPPED = "\x00-\x08\x0e-\x1f\x7f\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufe0f\ufeff\ud800-\udfff"
+_TYPOGRAPHY = re.compile(f"[{''.join(_PLAIN)}{_DROPPED}]")
 
 
 def normalise(text: str) -> str:
     """Fold away typography, and cut the middle out of a huge text."""
     text = _clip(text)
-    if not text.isascii() or "`" in text:
-        text = _QUOTES.sub('"', _APOSTROPHES.sub("'", text))
+    if "`" in text:
+        text = _BACKTICK.sub("'", text)
+    text = _TYPOGRAPHY.sub(lambda match: _PLAIN.get(match[0], ""), text.replace("*", ""))
     # NFKC can lengthen a text eighteenfold, hence the second cut.
-    text = _clip(unicodedata.normalize("NFKC", _DROPPED.sub("", text)).lower())
+    text = _clip(unicodedata.normalize("NFKC", text).lower())
     return " \u00b6 ".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
 
 
@@ -43,6 +49,21 @@ def _clip(text: str) -> str:
     return f"{text[:HEAD_CHARS]} {text[-TAIL_CHARS:]}"
 
 
-def tokenise(tokenizer: Tokenizer, texts: Sequence[str]) -> list[Ids]:
-    encodings = tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
-    return [np.array(encoding.ids, dtype=np.int64) for encoding in encodings]
+class Tokeniser:
+    """Turns normalised text into ids. No token spans a space, so each word's are worked out once."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._model = tokenizer.model
+        self._kept = lru_cache(_KEPT_WORDS)(self._word)
+
+    @classmethod
+    def load(cls, path: Path) -> "Tokeniser":
+        return cls(Tokenizer.from_file(str(path)))
+
+    def __call__(self, text: str) -> Ids:
+        kept, words = self._kept, text.replace(_WORD_START, " ").removeprefix(" ").split(" ") if text else ()
+        packed = [kept(word) if len(word) <= _LONGEST_KEPT else self._word(word) for word in words]
+        return np.frombuffer(b"".join(packed), np.uint32).astype(np.int64)
+
+    def _word(self, word: str) -> bytes:
+        return array("I", [token.id for token in self._model.tokenize(_WORD_START + word)]).tobytes()
