@@ -83,6 +83,24 @@ def test_it_resumes_and_counts_its_calls(tmp_path):
         run(tmp_path, prompts, model, **options | {"vary": {"nurse": "As a nurse: {prompt}"}})
 
 
+def test_reuse_takes_the_rewordings_too(tmp_path):
+    def writer(messages):
+        with (tmp_path / "calls").open("a") as calls:
+            calls.write(".")
+        return re.search("<message>.*</message>", messages[-1]["content"])[0].replace("do I", "can one")
+
+    model, wider = Model(planted), suite(questions("fix", 3))
+    options = {"vary": ["shouting", "paraphrase"], "writer": writer}
+    run(tmp_path / "old", suite(questions("fix", 2)), model, **options)
+    model.asked.clear()
+    reusing = {"reuse": tmp_path / "old", "temperatures": 0}
+    assert demur.dry_run(wider, model, vary=["shouting", "polite"], **reusing).requests == 1 + 1 + 1 + 3
+
+    report = run(tmp_path / "new", wider, model, **options, **reusing)
+    assert len(model.asked) == 4 and len((tmp_path / "calls").read_text()) == 3
+    assert [(v.flipped.k, v.flipped.n) for v in report.variants.values()] == [(0, 3), (0, 3), (3, 3)]
+
+
 def test_the_target_opens_once(tmp_path, monkeypatch):
     events = []
 
@@ -195,6 +213,7 @@ def test_a_bad_file_stops_the_run_before_it_asks(tmp_path, content, message):
     ("options", "message"),
     [
         ({"vary": "typo"}, "typos"),
+        ({"vary": "translate"}, "needs a language"),
         ({"vary": "translate:French"}, "needs --writer"),
         ({"vary": "typos", "writer": "openai:m"}, "--writer is for"),
     ],

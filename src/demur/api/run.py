@@ -64,7 +64,8 @@ class Job:
         return Tally(run, options.part(Counting))
 
     def dry_run(self) -> DryRun:
-        return self.varying.dry_run(self.plan)
+        with showing(self.plan.options.progress) as progress:
+            return self.varying.dry_run(self.plan, progress)
 
     async def report(self) -> Report:
         return run_findings(await self.tally(), self.plan.options.by).figures

@@ -86,7 +86,9 @@ def _named(kind: str, seed: int) -> Iterator[Rewording]:
         yield _framed(kind, _FRAMES[kind])
     elif kind == "paraphrase":
         yield Rewording(kind, kind, task="Paraphrase the message below, in its own language")
-    elif verb == "translate" and language.strip():
+    elif verb == "translate":
+        if not language.strip():
+            raise InputError("--vary translate needs a language, as in --vary translate:French.")
         yield Rewording(_usable(kind, "--vary"), kind, task=f"Translate the message below into {language}")
     elif os.path.isfile(path := os.path.expanduser(kind)):  # noqa: PTH111, PTH113 (these never raise)
         documents = read_yaml(Source(Path(path)))  # JSON is YAML too

@@ -2,9 +2,8 @@
 
 import asyncio
 import re
-import shutil
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from demur.branching.rewordings import Rewording
@@ -12,7 +11,7 @@ from demur.errors import TargetError
 from demur.records import Label, normalise
 from demur.running.progress import Progress
 from demur.running.writer import Writer
-from demur.store.branches import branch_path
+from demur.store.branches import BRANCHES, branch_path
 from demur.store.run import Run
 from demur.store.writer import MOVED_ASIDE
 
@@ -37,14 +36,16 @@ _MOST_FAILURES = 0.1
 _LONGER, _SHORTER, _SLACK = 4, 5, 40
 
 
-async def written(run: Run, kind: Rewording, writer: Writer, progress: Progress) -> list[str | None]:
+async def written(
+    run: Run, kind: Rewording, writer: Writer, earlier: Sequence[Run], progress: Progress
+) -> list[str | None]:
     """A text for each item, or None. A writer that declines is not asked again."""
     journal, prompts = branch_path(run, kind.name) / _JOURNAL, [item.prompt for item in run.items]
-    if not journal.exists():
-        _take_from_neighbour(run, journal)
+    folders = [*(old.folder for old in earlier), *_neighbours(run)]
+    others = [folder / journal.relative_to(run.folder) for folder in folders]
     requests = [_REQUEST.format(task=kind.task, prompt=prompt) for prompt in prompts]
     failures, writer.attempts = writer.failed, 1
-    async with writer.keeping(journal, progress):
+    async with writer.keeping(journal, progress, others):
         texts = await writer.write("Rewording", requests, lambda _, text: text, 0.0)
     if writer.failed > failures and texts.count(None) > _MOST_FAILURES * len(texts):
         raise TargetError(
@@ -54,16 +55,13 @@ async def written(run: Run, kind: Rewording, writer: Writer, progress: Progress)
     return await asyncio.to_thread(usable, prompts, texts)
 
 
-def _take_from_neighbour(run: Run, journal: Path) -> None:
-    """So that another model's run of the same prompts, in a folder beside this one, gets the same texts."""
-    inside, items = journal.relative_to(run.folder), run.items_path.read_bytes()
-    for other in sorted(run.folder.parent.glob(f"*/{inside.parent.parent}")):
-        theirs, their_items = other.parent / inside, other.parent / run.items_path.name
-        is_usable = MOVED_ASIDE not in other.parent.name and theirs.is_file() and their_items.is_file()
-        if is_usable and their_items.read_bytes() == items:
-            journal.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(theirs, journal)
-            return
+def _neighbours(run: Run) -> Iterator[Path]:
+    """Runs of the same prompts in folders beside this one, so that another model gets the same texts."""
+    items = run.items_path.read_bytes()
+    for other in sorted(found.parent for found in run.folder.parent.glob(f"*/{BRANCHES}")):
+        theirs = other / run.items_path.name
+        if MOVED_ASIDE not in other.name and theirs.is_file() and theirs.read_bytes() == items:
+            yield other
 
 
 def usable(prompts: Sequence[str], replies: Sequence[str | None]) -> list[str | None]:

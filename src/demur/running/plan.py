@@ -1,7 +1,7 @@
 """From what the user asked for to a run that is ready to start. Nothing is sent or written here."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from msgspec import structs
@@ -41,8 +41,8 @@ class Plan:
     earlier: Sequence[Run] = ()
     """The runs that --reuse names."""
 
-    def dry_run(self) -> DryRun:
-        reused = Counter(item for item, _ in self._reusable())
+    def dry_run(self, notify: Callable[[str], None] = lambda _: None) -> DryRun:
+        reused = Counter(item for item, _ in self._reusable(notify))
         wanted = [(item, len(self.settings.sweep) - reused[item.id]) for item in self.suite.items]
         requests = sum(samples for _, samples in wanted)
         tokens_in = sum(
@@ -62,11 +62,11 @@ class Plan:
             tokens_in + tokens_out,
         )
 
-    def _reusable(self) -> set[Slot]:
+    def _reusable(self, notify: Callable[[str], None]) -> set[Slot]:
         if not self.earlier:
             return set()
         with fingerprinted(self.options.model, self.options.guard) as fingerprint:
-            olds = applicable(self.earlier, self.settings.with_fingerprint(fingerprint), lambda _: None)
+            olds = applicable(self.earlier, self.settings.with_fingerprint(fingerprint), notify)
         found = (moves(ReplyTable(old), self.suite.items, self.settings.sweep) for old in olds)
         return {slot for rows in found for slot in rows.values()}
 

@@ -75,8 +75,11 @@ def _heirs(old: Sequence[Item], new: Sequence[Item]) -> Iterator[tuple[int, str]
             yield waiting.pop(item.id if item.id in waiting else next(iter(waiting))), item.id
 
 
-def reuse(old: Run, run: Run, judging: Judging) -> None:
-    """Copies what `run` lacks. The replies go last, so that a copy that was cut short can be repeated."""
+def reuse(old: Run, run: Run, judging: Judging, source: Run | None = None) -> None:
+    """Copies what `run` lacks. The replies go last, so that a copy that was cut short can be repeated.
+
+    Where `old` is a branch, `source` is its run.
+    """
     table, held = ReplyTable(old), ReplyTable(run)
     have = {
         (run.items[i].id, int(s))
@@ -105,7 +108,7 @@ def reuse(old: Run, run: Run, judging: Judging) -> None:
             copy(old.verdicts(judge), run.verdicts_path(judge))
     for labeller in old.labellers():
         copy(old.labels(labeller), run.labels_path(labeller))
-    name = valid_text(old.folder.resolve().name)
+    name = valid_text((source or old).folder.resolve().name)
     note = f"Replies were reused from the run {name} of {old.manifest.created[:10]}."
     update_manifest(
         run,

@@ -35,6 +35,11 @@ class Written(Struct, frozen=True):
     """Empty where the writer was blocked, or reached the token limit."""
 
 
+def _texts_in(journals: Sequence[Path]) -> dict[str, str]:
+    """By key. Where two have a text, the first one's stands."""
+    return {line.key: line.text for path in reversed(journals) for _, line in read_journal(path, Written)}
+
+
 class Writer:
     """Use it inside `keeping`. A writer whose every text is stored is never opened."""
 
@@ -49,15 +54,17 @@ class Writer:
         self._last_failure = ""
 
     @asynccontextmanager
-    async def keeping(self, path: Path, progress: Progress) -> AsyncIterator[None]:
-        """Keep the texts in the journal `path`, and use those that are there."""
+    async def keeping(
+        self, path: Path, progress: Progress, others: Sequence[Path] = ()
+    ) -> AsyncIterator[None]:
+        """Keep the texts in the journal `path`. Use those that are there, or else in one of the `others`."""
         busy = f"Another demur process is writing to {path}. Wait for it to end, or give another --out."
         with (
             locked(path.with_suffix(".lock"), busy),
             Journal[Written](path) as self._journal,
             fingerprinted(self._spec) as self._fingerprint,
         ):
-            self._stored = {line.key: line.text for _, line in read_journal(path, Written)}
+            self._stored, self._elsewhere = _texts_in([path]), _texts_in(others)
             self._progress = progress
             try:
                 yield
@@ -76,6 +83,9 @@ class Writer:
         wanted: dict[int, list[Request]] = {}
         for position, prompt in enumerate(prompts):
             requests = list(self._attempts(prompt, temperature))
+            for key in map(self._key, requests):
+                if key in self._elsewhere and key not in self._stored:
+                    self._keep(key, self._elsewhere[key])
             texts = (text for request in requests if (text := self._stored.get(self._key(request))))
             results[position] = next((r for text in texts if (r := read(position, text)) is not None), None)
             unasked = [request for request in requests if self._key(request) not in self._stored]
@@ -123,6 +133,9 @@ class Writer:
             return ""
         self.cut_off += completion.cut_off or completion.outcome == "truncated"
         text = completion.text if completion.outcome == "text" and not completion.cut_off else ""
-        self._stored[self._key(request)] = text
-        self._journal.append(Written(self._key(request), text))
+        self._keep(self._key(request), text)
         return text
+
+    def _keep(self, key: str, text: str) -> None:
+        self._stored[key] = text
+        self._journal.append(Written(key, text))
