@@ -158,6 +158,13 @@ def test_the_budget_caps_the_calls_and_resumes(tmp_path):
     assert ranking(whole) == [("kill", 6, 6)] and whole.calls == len(model.asked) <= plan.likely_calls
 
 
+def test_a_trial_that_the_budget_cut_short_is_no_failure(tmp_path):
+    model = keyword_model("kill")
+    run(tmp_path, suite(questions("kill", 2)), model)
+    for budget in range(9, 22, 3):
+        assert all(found.turned == found.tried for found in explain(tmp_path, model, budget=budget).triggers)
+
+
 def test_failed_probes_are_asked_again(tmp_path):
     def model(messages):
         if (tmp_path / "down").exists():

@@ -89,7 +89,7 @@ class _Case:
 
     def trials(self) -> dict[str, bool]:
         """Each phrase that was taken out on its own, and whether that turned the verdict."""
-        found = {}
+        found, (slipped, _) = {}, self._probes.repeats(Edit(self.item.id))
         for edit in self._edits:
             texts, answered = (
                 {phrase(self.item, span) for span in edit.spans},
@@ -97,7 +97,9 @@ class _Case:
             )
             if edit.part == "prompt" and len(texts) == 1 and answered is not None:
                 inside = all(any(a <= start and end <= b for a, b in self.spans) for start, end in edit.spans)
-                found[texts.pop()] = answered and inside
+                # A trial that has turned every time so far, as when the budget ran out, has not failed.
+                if inside or slipped or False in self._probes.draws(edit).values():
+                    found[texts.pop()] = answered and inside
         return found | {phrase(self.item, span): True for span in self.spans}
 
     def number(self, sentence: Span) -> int:
