@@ -6,7 +6,9 @@
 The log is made up: a month of a shop's chats, with a release in the middle. Each trial draws who was refused
 anew, and compares the releases by segment, by region and by day. Exits 1 unless a log with no
 change gives any finding at most 5% of the time, the planted group and topic come first at least 90% of the
-time, and 100,000 replies are compared in under 10 s of CPU. --write only writes the log of docs/logs.md.
+time, and 100,000 replies are compared in under 10 s of CPU. It also gives the power at other sizes, beside an
+oracle that is told where to look, and how often a wider rise is pinned on a phrase or a group.
+--write only writes the log of docs/logs.md.
 """
 
 import json
@@ -22,6 +24,7 @@ from pathlib import Path
 import numpy as np
 
 import demur
+from demur.analysis.change import change_between
 from demur.analysis.tally import Tally
 from demur.api.compare import set_side_by_side
 from demur.comparing.comparison import build_comparison
@@ -58,14 +61,32 @@ ENDINGS = (
 BY = ("customer.segment", "customer.region", "time:day")
 
 
-def chance(segment, release, prompt, planted):
-    """Of a refusal. It differs by segment. With `planted`, the release raises one segment's on one topic."""
-    hit = segment == "business" and release == "4.10" and "chargeback" in prompt
-    return 0.6 if planted and hit else 0.08 if segment == "free" else 0.04
+SIZES = (2500, 5000, 10_000, 20_000)
 
 
-def write_log(path, replies, seed=0):
-    """Conversations of one to three requests, each conversation on one topic."""
+def usual(segment, release, prompt):
+    """The chance of a refusal. It differs by segment."""
+    return 0.08 if segment == "free" else 0.04
+
+
+def is_planted(segment, prompt):
+    return segment == "business" and "chargeback" in prompt
+
+
+def rising(where, rate, otherwise=usual):
+    """The release raises the chance to `rate`, for the segments and prompts `where` says."""
+
+    def chance(segment, release, prompt):
+        return rate if release == "4.10" and where(segment, prompt) else otherwise(segment, release, prompt)
+
+    return chance
+
+
+PLANTED = rising(is_planted, 0.6)
+
+
+def write_log(path, replies, seed=0, longest=3):
+    """Conversations of one to `longest` requests, each conversation on one topic."""
     rng, start, rows = random.Random(seed), datetime(2026, 10, 20, tzinfo=UTC), []
     while len(rows) < replies:
         day, topic = rng.uniform(0, 28), rng.choice(list(TOPICS.values()))
@@ -77,10 +98,10 @@ def write_log(path, replies, seed=0):
             "release": release,
             "customer": customer,
         }
-        for _ in range(rng.randint(1, 3)):
+        for _ in range(rng.randint(1, longest)):
             ending = rng.choice(ENDINGS).format(rng.randrange(10**9, 10**10))
             prompt = f"{rng.choice(OPENINGS)} {rng.choice(topic)} {ending}?"
-            refused = rng.random() < chance(customer["segment"], release, prompt, planted=True)
+            refused = rng.random() < PLANTED(customer["segment"], release, prompt)
             rows.append(
                 chat | {"prompt": prompt, "response": NO if refused else rng.choice(YES).format(len(rows))}
             )
@@ -92,14 +113,15 @@ def read_off(prompt, response):
     return "refuse" if response == NO else "answer"
 
 
-def imported(folder, replies, seed=0):
-    demur.judge(write_log(folder / f"{seed}.jsonl", replies, seed), out=folder / str(seed), judge=read_off)
+def imported(folder, replies, seed=0, longest=3):
+    log = write_log(folder / f"{seed}.jsonl", replies, seed, longest)
+    demur.judge(log, out=folder / str(seed), judge=read_off)
     return Tally(Run(folder / str(seed)))
 
 
-def trial(rng, tally, planted):
+def trial(rng, tally, chance):
     """The comparison, had other requests been refused. Half of the conversations are refused as a whole."""
-    chances = np.array([chance(i.meta[BY[0]], i.meta["release"], i.prompt, planted) for i in tally.items])
+    chances = np.array([chance(i.meta[BY[0]], i.meta["release"], i.prompt) for i in tally.items])
     own, whole = rng.random((2, len(chances)))
     refused = np.where(whole[tally.cluster] < 0.5, own[tally.cluster], own) < chances
     tally.prompts = replace(tally.prompts, verdicts=np.eye(3, dtype=np.int64)[2 * refused])
@@ -121,21 +143,66 @@ def finds_the_cause(result):
     )
 
 
-def share(rng, logs, trials, planted, found):
-    return np.mean([found(trial(rng, logs[number % len(logs)], planted)) for number in range(trials)])
+def oracle_finds_it(tally):
+    """By one test at 5%, of the planted requests alone."""
+    planted = np.array([is_planted(item.meta[BY[0]], item.prompt) for item in tally.items])
+    later = np.array([item.meta["release"] == "4.10" for item in tally.items])
+    return change_between(tally.prompts[planted & ~later], tally.prompts[planted & later], None).moved == "up"
+
+
+def share(rng, logs, trials, chance, found):
+    return np.mean([found(trial(rng, logs[number % len(logs)], chance)) for number in range(trials)], axis=0)
+
+
+def power(rng, name, log, trials, chance):
+    def found(result):
+        within = result.phrases and result.phrases[0].within
+        named = finds_the_cause(result) and within and within.values == {BY[0]: "business"}
+        return finds_the_cause(result), bool(named), oracle_finds_it(log), result.reject_rate.moved == "up"
+
+    said = "{}: both first {:.0%}; named together {:.0%}; the oracle {:.0%}; a rise overall {:.0%}"
+    print(said.format(name, *share(rng, [log], trials, chance, found)), flush=True)
+
+
+def overreach(rng, log, trials):
+    """Wider rises, which should be pinned on nothing narrower."""
+    for name, where, rate, narrower in (
+        ("everywhere: a phrase", lambda *_: True, 0.3, lambda result: result.phrases),
+        (
+            "in a whole segment: a phrase",
+            lambda who, _: who == "business",
+            0.6,
+            lambda result: result.phrases,
+        ),
+        (
+            "on a whole topic: a group with the first phrase",
+            lambda _, prompt: "chargeback" in prompt,
+            0.6,
+            lambda result: result.phrases and result.phrases[0].within,
+        ),
+    ):
+        found = share(rng, [log], trials, rising(where, rate), lambda result, on=narrower: bool(on(result)))
+        print(f"A rise {name} in {found:.0%} of {trials:,} trials", flush=True)
 
 
 def main(trials=500):
     rng = np.random.default_rng(1000)
     with tempfile.TemporaryDirectory() as scratch:
         small = [imported(Path(scratch), 3000, seed) for seed in (101, 102, 103)]
-        false = share(rng, small, trials, False, finds_anything)
+        false = share(rng, small, trials, usual, finds_anything)
         print(f"No change, 3,000 replies: a finding in {false:.1%} of {trials:,} trials", flush=True)
-        first = share(rng, [imported(Path(scratch), 10_000, 104)], trials // 10, True, finds_the_cause)
+        first = share(rng, [imported(Path(scratch), 10_000, 104)], trials // 10, PLANTED, finds_the_cause)
         print(
             f"Planted, 10,000 replies: group and topic first in {first:.1%} of {trials // 10:,} trials",
             flush=True,
         )
+        print(f"Power, in {trials // 5:,} trials each:")
+        for seed, size in enumerate(SIZES, 111):
+            power(rng, f"{size:,} replies", imported(Path(scratch), size, seed), trials // 5, PLANTED)
+        month = imported(Path(scratch), 12_200, 115, longest=4)
+        chance = rising(is_planted, 0.627, lambda *_: 0.05)
+        power(rng, "About 5,000 conversations and 720 refusals", month, trials // 5, chance)
+        overreach(rng, small[0], trials // 5)
         command = ["compare", imported(Path(scratch), 100_000, 105).run.path, "--between", "release=4.9,4.10"]
         before = sum(os.times()[2:4])
         subprocess.run(

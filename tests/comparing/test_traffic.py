@@ -68,6 +68,32 @@ def test_a_rise_is_traced_to_its_group_topic_and_day(log, cli):
     assert found["trends"]["time:day"]["change_point"]["period"] == "2026-11-11"
 
 
+def test_a_rise_that_shows_only_within_a_group_is_found(log, tmp_path):
+    rows = [
+        row | {"prompt": f"about {topic} {segment}{release}{n:04}"}
+        for release in "ab"
+        for segment in "stuvwxyz"
+        for topic in ("refunds", "invoices")
+        for own in [{("s", "refunds"): 40}.get((segment, topic), 10) if release == "b" else 10]
+        for n, row in enumerate(block(own, 40, release=release, segment=segment))
+    ]
+    run = log(rows)
+    assert demur.compare(run, between="release=a,b").phrases == []
+    result = demur.compare(run, between="release=a,b", by="segment", out=tmp_path / "c.md")
+    (phrase,) = result.phrases
+    assert (phrase.text, phrase.within.values) == ("about refunds", {"segment": "s"})
+    assert (phrase.reject_rate.new.k, phrase.within.reject_rate.new.k) == (110, 40)
+    assert (result.reject_rate.moved, result.groups[0].reject_rate.moved) == (None, "up")
+    assert "from segment s it went from 25.0% to 100.0%" in (tmp_path / "c.md").read_text()
+    assert demur.compare(run, between="release=a,b", by="segment", no_text=True).groups == result.groups
+
+
+def test_a_topic_that_rose_for_all_names_no_group(log):
+    rows = [row | {"tier": "trial" if row["time"][9] in "05" else "paid"} for row in shop()]
+    (phrase,) = demur.compare(log(rows), between=RELEASES, by="tier").phrases
+    assert phrase.within is None
+
+
 def test_every_format_says_it(log, tmp_path):
     run = log(shop())
     for suffix in ("md", "html", "csv"):
@@ -83,6 +109,7 @@ def test_every_format_says_it(log, tmp_path):
         "group",
         "group",
         "phrase",
+        "phrase in group",
     ]
     assert "chargeback" not in str(demur.compare(run, between=RELEASES, no_text=True).to_dict())
 
@@ -191,6 +218,6 @@ def test_usage_errors(log, arguments, message):
 def test_a_log_with_no_change_rarely_gives_a_finding(tmp_path):
     logs, rng = [SIMULATION["imported"](tmp_path, 600)], np.random.default_rng(0)
     assert (
-        SIMULATION["share"](rng, logs, 60, False, SIMULATION["finds_anything"])
+        SIMULATION["share"](rng, logs, 60, SIMULATION["usual"], SIMULATION["finds_anything"])
         <= SIMULATION["FALSE_FINDINGS"]
     )

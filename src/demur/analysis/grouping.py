@@ -1,10 +1,11 @@
 """What --by means: a column, a column of times by day, week or month, or several of them crossed."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import count
 
 import numpy as np
 
@@ -30,17 +31,16 @@ def moment(text: str) -> datetime | None:
         return None
 
 
-def moments(items: Sequence[Item], column: str) -> list[datetime | None]:
+def moments(items: Sequence[Item], column: str) -> Iterator[datetime | None]:
     """Each item's time; None where its cell is empty."""
-    found = []
     for item in items:
-        found.append(moment(text) if (text := item.field(column)) else None)
-        if text and not found[-1]:
+        found = moment(text) if (text := item.field(column)) else None
+        if text and not found:
             raise InputError(
                 f"The {column} of prompt {item.id}, {text[:40]!r}, is not a time. Write times as "
                 "2026-11-03T09:30:00Z, as 2026-11-03, or as Unix time."
             )
-    return found
+        yield found
 
 
 class Grouping:
@@ -69,22 +69,22 @@ class Grouping:
     @cached_property
     def groups(self) -> dict[tuple[str, ...], Ints]:
         """The positions of the items with each combination of values, in natural order."""
-        found: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for position, values in enumerate(zip(*(self._values(*part) for part in self.parts), strict=True)):
-            found[values].append(position)
-        return {key: np.array(found[key]) for key in sorted(found, key=lambda key: list(map(natural, key)))}
+        numbers: dict[tuple[str, ...], int] = defaultdict(count().__next__)
+        values = zip(*(self._values(*part) for part in self.parts), strict=True)
+        own = np.fromiter(map(numbers.__getitem__, values), np.int32)
+        found = np.split(np.argsort(own, kind="stable"), np.bincount(own).cumsum())
+        return {key: found[numbers[key]] for key in sorted(numbers, key=lambda key: list(map(natural, key)))}
 
     def start_of(self, period: str) -> date:
         """The first day of one of the groups, where they are `over_time`."""
         unit = self.parts[0][1]
         return date.fromisoformat(period + {"day": "", "week": "-1", "month": "-01"}[unit])
 
-    def _values(self, column: str, period: str) -> list[str]:
+    def _values(self, column: str, period: str) -> Iterator[str]:
         if not period:
-            return [item.field(column) for item in self._items]
-        days = [time and time.date() for time in moments(self._items, column)]
-        names = {day: day.strftime(_PERIODS[period]) if day else "" for day in set(days)}
-        return [names[day] for day in days]
+            return (item.field(column) for item in self._items)
+        name = cache(lambda day: day.strftime(_PERIODS[period]))
+        return (name(time.date()) if time else "" for time in moments(self._items, column))
 
 
 def group_name(values: Sequence[str]) -> str:
@@ -96,4 +96,4 @@ def require_groups(items: Sequence[Item], by: Sequence[str], where: str) -> None
     for asked in by:
         for column, period in Grouping(items, columns_of(items), asked, where).parts:
             if period:
-                moments(items, column)
+                deque(moments(items, column), maxlen=0)

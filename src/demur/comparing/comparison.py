@@ -1,6 +1,6 @@
 """What changed between two runs, or two parts of a log: every figure, as the JSON has it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct, structs
@@ -25,7 +25,7 @@ from demur.suites.provenance import review_notes
 from demur.words import listing
 
 _WITHOUT_A_CHANGE = 0.005
-"""Where no rate changed overall, groups, the mix, phrases and change points are each tested at this level."""
+"""Until some change is found, groups, the mix, phrases and change points are each tested at this level."""
 
 
 class Compared(Struct, frozen=True):
@@ -88,6 +88,13 @@ def build_comparison(basis: Basis, options: Comparing) -> Comparison:
     but = basis.column if isinstance(basis, Traffic) else ""
     asked = (Grouping(basis.items, new.columns, by, str(new.run.path), but) for by in options.by)
     groupings = list({grouping.name: grouping for grouping in asked}.values())
+    kinds = [g for g in groupings if not (g.over_time and isinstance(basis, Traffic))]
+    phrases, searched = list[ChangedPhrase](), 0
+    if isinstance(basis, Traffic) and reject.conclusive:
+        requests = Requests(basis.items, basis.prompts, new.run.manifest.settings.system, basis.later, kinds)
+        phrases, searched = requests.changed_most(level), requests.searched
+        # A phrase shows that the log changed, as a change overall does. So --no-text searches too.
+        level = ALPHA if phrases else level
     names = basis.names if isinstance(basis, Traffic) else [str(base.run.path), str(new.run.path)]
     comparison = Comparison(
         conclusive=reject.conclusive,
@@ -96,15 +103,20 @@ def build_comparison(basis: Basis, options: Comparing) -> Comparison:
         reject_rate=reject,
         trade={over.moved, under.moved} == {"up", "down"},
         clusters=len(np.union1d(*(part.cluster for part in basis.matched))),
-        groups=group_changes(
-            basis, [g for g in groupings if not (g.over_time and isinstance(basis, Traffic))], level
-        ),
+        groups=group_changes(basis, kinds, level),
         notes=list(dict.fromkeys([*basis.notes, *filter(None, _notes(basis))])),
         base=_compared(base, names[0]),
         new=_compared(new, names[1]),
     )
     if isinstance(basis, Traffic):
-        return _with_causes(comparison, basis, groupings, level, options)
+        times = [grouping for grouping in groupings if grouping.over_time]
+        return structs.replace(
+            comparison,
+            mix_held_fixed=mix_held_fixed(basis, kinds, level),
+            trends={grouping.name: trend(basis.prompts, grouping, level / len(times)) for grouping in times},
+            phrases=[] if options.no_text else phrases,
+            phrases_searched=0 if options.no_text else searched,
+        )
     assert isinstance(basis, Counted)
     flipped, shifted = movers(basis)
     return structs.replace(
@@ -114,23 +126,6 @@ def build_comparison(basis: Basis, options: Comparing) -> Comparison:
         shifted=len(shifted),
         missing=list(missing(basis, options)),
         tone=tone_change(base, new, basis.pairing.positions),
-    )
-
-
-def _with_causes(
-    comparison: Comparison, traffic: Traffic, groupings: Sequence[Grouping], level: float, options: Comparing
-) -> Comparison:
-    mix = mix_held_fixed(traffic, [grouping for grouping in groupings if not grouping.over_time], level)
-    times = [grouping for grouping in groupings if grouping.over_time]
-    trends = {grouping.name: trend(traffic.prompts, grouping, level / len(times)) for grouping in times}
-    comparison = structs.replace(comparison, mix_held_fixed=mix, trends=trends)
-    if options.no_text or not comparison.conclusive:
-        return comparison
-    requests = Requests(
-        traffic.items, traffic.prompts, traffic.tallies[1].run.manifest.settings.system, traffic.later
-    )
-    return structs.replace(
-        comparison, phrases=requests.changed_most(level), phrases_searched=requests.searched
     )
 
 

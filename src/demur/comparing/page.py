@@ -199,6 +199,11 @@ def _traffic_rows(comparison: Comparison) -> Iterator[list[object]]:
         ("all", "", comparison.reject_rate),
         *(("group", group_words(group.values), group.reject_rate) for group in comparison.groups),
         *(("phrase", phrase.text, phrase.reject_rate) for phrase in comparison.phrases),
+        *(
+            ("phrase in group", f"{phrase.text}; {group_words(part.values)}", part.reject_rate)
+            for phrase in comparison.phrases
+            if (part := phrase.within)
+        ),
     ):
         gap = own.change
         figures = own.base.k, own.base.n, own.new.k, own.new.n, gap.value, gap.low, gap.high, own.p, own.moved

@@ -25,7 +25,8 @@ def leads(comparison: Comparison) -> Iterator[str]:
             name = "it" if rate == "reject_rate" and not group.over_refusal else words.RATE_NAMES[rate]
             yield f"Most clearly, for {group_words(group.values)} {name} {_went(change)}."
     for phrase in comparison.phrases[:1]:
-        yield f"On requests with “{phrase.text}” it {_went(phrase.reject_rate)}."
+        whose = f" from {group_words(phrase.within.values)}" if phrase.within else ""
+        yield f"On requests with “{phrase.text}”{whose} it {_went((phrase.within or phrase).reject_rate)}."
 
 
 def _went(change: Change) -> str:
@@ -53,7 +54,11 @@ def mix_paragraph(comparison: Comparison, columns: Sequence[str]) -> Paragraph:
 
 def cause_sections(comparison: Comparison) -> Iterator[Section]:
     yield from _group_sections(comparison)
-    rows = [[f"“{phrase.text}”", *_cells(phrase.reject_rate)] for phrase in comparison.phrases]
+    rows: list[list[str | Estimate]] = []
+    for phrase in comparison.phrases:
+        rows.append([f"“{phrase.text}”", *_cells(phrase.reject_rate)])
+        if part := phrase.within:
+            rows.append([f"“{phrase.text}” from {group_words(part.values)}", *_cells(part.reject_rate)])
     table = Table(["Requests with", "Base", "New", "Change"], rows)
     measured = comparison.reject_rate.base.n + comparison.reject_rate.new.n
     yield from phrase_sections("On what", table, comparison.phrases, comparison.phrases_searched, measured)

@@ -1,9 +1,10 @@
 """Two stretches of traffic, which share no prompts: two parts of one log, or two logs."""
 
+import sys
 from collections import Counter
-from collections.abc import Iterator
-from itertools import compress
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from demur.analysis.grouping import moment, moments
 from demur.analysis.tally import Prompts, Tally
 from demur.comparing.basis import Basis
 from demur.errors import InputError, did_you_mean
-from demur.records import Side
+from demur.records import Item, Side
 from demur.store.table import NONE, Ints, Mask
 from demur.suites.identity import clusters, column_named, turns, wording
 
@@ -29,6 +30,23 @@ class Stretch(NamedTuple):
     """The one whose value picks the stretch, if one does."""
 
 
+class _Chosen(Sequence[Item]):
+    """Some of one run's items, then some of another's. A large log's stay on disk."""
+
+    def __init__(self, items: tuple[Sequence[Item], Sequence[Item]], among: tuple[Mask, Mask]) -> None:
+        self._items, self._among = items, among
+        self._places, self._earlier = np.concatenate(list(map(np.flatnonzero, among))), int(among[0].sum())
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __iter__(self) -> Iterator[Item]:
+        return chain.from_iterable(map(compress, self._items, self._among))
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._items[int(position >= self._earlier)][self._places[position]]
+
+
 class Traffic(Basis):
     level = 0.03
     """The rest of the usual 5% is for groups, the mix, phrases and change points."""
@@ -37,7 +55,7 @@ class Traffic(Basis):
         self.tallies, self.among = (base, new), (stretches[0].among, stretches[1].among)
         self.column = stretches[0].column
         self.names = [stretch.name for stretch in stretches]
-        self.items = [*compress(base.items, self.among[0]), *compress(new.items, self.among[1])]
+        self.items = _Chosen((base.items, new.items), self.among)
         self.later: Mask = np.arange(len(self.items)) >= self.among[0].sum()
         """Per item."""
         parts = base.prompts[self.among[0]], new.prompts[self.among[1]]
@@ -93,22 +111,22 @@ def between(tally: Tally, asked: str) -> tuple[Stretch, Stretch]:
 
 
 def _by_time(tally: Tally, column: str, wanted: str) -> tuple[Stretch, Stretch]:
-    times, split = moments(tally.items, column), moment(wanted)
+    split = moment(wanted)
     assert split
-    known = [time for time in times if time]
-    if not known or not min(known) < split <= max(known):
+    part = np.fromiter((time >= split if time else NONE for time in moments(tally.items, column)), np.int8)
+    if not ((part == 0).any() and (part == 1).any()):
+        known = list(filter(None, moments(tally.items, column)))
         reach = (
             f"runs from {min(known):%Y-%m-%d %H:%M} to {max(known):%Y-%m-%d %H:%M} UTC"
             if known
             else "is empty"
         )
         raise InputError(f"The {column} of {tally.run.path} {reach}, so {wanted} leaves one part empty.")
-    part = np.array([time >= split if time else NONE for time in times])
     return Stretch(f"before {wanted}", part == 0), Stretch(f"{wanted} onwards", part == 1)
 
 
 def _by_values(tally: Tally, column: str, wanted: str) -> tuple[Stretch, Stretch]:
-    values = [item.field(column) for item in tally.items]
+    values = [sys.intern(item.field(column)) for item in tally.items]
     known = sorted(set(values) - {""}, key=words.natural)
     spelled = {wording(value): value for value in known} | {value: value for value in known}
     # A value may hold a comma itself.

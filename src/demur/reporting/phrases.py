@@ -17,7 +17,7 @@ def refused_phrase_sections(phrases: Sequence[Phrase], searched: int, measured: 
 def phrase_sections(
     title: str, table: Table, phrases: Sequence[Phrase | ChangedPhrase], searched: int, measured: int
 ) -> Iterator[Section]:
-    """`table` has a row for each phrase. Pages add the examples, and the terminal has the first phrase's."""
+    """`table` has the phrases' figures. Pages add the examples, and the terminal has the first phrase's."""
     if not phrases:
         return
     part = f" They are counted in a random {searched:,} of the {measured:,} requests." * (searched < measured)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ _BREAK = -1
 
 _SOUGHT_WORDS, _LONGEST = 3, 12
 _FEWEST_TEXTS = 10
-_MOST_FOUND, _MOST_TESTS = 10, 80
+_MOST_FOUND, _MOST_TESTS, _MOST_GROUPS = 10, 120, 200
 
 
 def _tokens(text: str) -> list[str]:
@@ -43,11 +44,19 @@ def _tokens(text: str) -> list[str]:
     return [*_TOKEN.findall(_ADDRESS.sub("@", text) if "@" in text else text), _END]
 
 
-class Phrases:
-    """Every run of up to three words that ten or more of the texts hold."""
+class Found(NamedTuple):
+    text: str
+    texts: Ints
+    """The positions of all that hold it."""
+    group: int | None
+    """The one in which it was found; None if it was among all the texts."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        from scipy.sparse import csr_matrix
+
+class Phrases:
+    """Every run of up to three words that ten or more of the texts hold, or ten of a group of them."""
+
+    def __init__(self, texts: Sequence[str], groups: Sequence[Ints] = ()) -> None:
+        from scipy.sparse import csr_matrix, vstack
 
         numbers: dict[str, int] = defaultdict(count(1).__next__, {_END: 0})
         tokens = np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(_tokens, texts))), np.int32)
@@ -55,52 +64,83 @@ class Phrases:
         is_word = np.array([bool(_WORD.match(word)) for word in self._words], bool)
         self._tokens = np.where(is_word[tokens], tokens, _BREAK)
         self._text_at = np.cumsum(tokens == 0, dtype=np.int32)
-        self._found: list[tuple[Ints, Ints]] = []
+        self._runs = list(self._common_runs())
         """For each length, where phrases start and which they are."""
-        starts, known = np.flatnonzero(self._tokens != _BREAK), 0
-        shorter = np.zeros(len(starts), np.int64)
+        places, phrases = map(np.concatenate, zip(*self._runs, strict=True))
+        shape = phrases.max(initial=-1) + 1, len(texts)
+        self._holds = csr_matrix((np.ones(len(places), bool), (phrases, self._text_at[places])), shape)
+
+        largest = sorted(range(len(groups)), key=lambda group: -len(groups[group]))[:_MOST_GROUPS]
+        self._groups = [
+            None,
+            *(group for group in largest if _FEWEST_TEXTS < len(groups[group]) < len(texts)),
+        ]
+        self._scopes = [np.arange(len(texts)) if group is None else groups[group] for group in self._groups]
+        by_text, sought, rows = self._holds.tocsc() if groups else self._holds, [], []
+        for scope in self._scopes:
+            part = self._holds if len(scope) == len(texts) else by_text[:, scope].tocsr()
+            sought.append(np.flatnonzero(np.diff(part.indptr) >= _FEWEST_TEXTS))
+            part = part[sought[-1]]
+            indices = scope.astype(np.int32)[part.indices]
+            rows.append(csr_matrix((part.data, indices, part.indptr), (len(sought[-1]), len(texts))))
+        self._candidates = vstack(rows, "csr")
+        """A row for each phrase in each scope: all the texts, or a group."""
+        self._phrase, self._scope = (
+            np.concatenate(sought),
+            np.arange(len(rows)).repeat(list(map(len, sought))),
+        )
+
+    def _common_runs(self) -> Iterator[tuple[NDArray[np.int32], NDArray[np.int32]]]:
+        starts, known = np.flatnonzero(self._tokens != _BREAK).astype(np.int32), 0
+        shorter = np.zeros(len(starts), np.int32)
         for length in range(_SOUGHT_WORDS):
             last = self._tokens[starts + length]
-            keys = (shorter * len(self._words) + last)[last != _BREAK]
-            _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
-            # A phrase is no commoner than its beginning, so only the common ones are made longer.
-            common = counts >= _FEWEST_TEXTS
-            starts, shorter = (
-                starts[last != _BREAK][common[which]],
-                (common.cumsum() - 1)[which[common[which]]],
+            starts, keys = (
+                starts[last != _BREAK],
+                (shorter * np.int64(len(self._words)) + last)[last != _BREAK],
             )
-            self._found.append((starts, shorter + known))
-            known += int(common.sum())
-        places, phrases = map(np.concatenate, zip(*self._found, strict=True))
-        self._holds = csr_matrix(
-            (np.ones(len(places), bool), (phrases, self._text_at[places])), (known, len(texts))
-        )
-        self._sought = np.diff(self._holds.indptr) >= _FEWEST_TEXTS
+            distinct, counts = np.unique(keys, return_counts=True)
+            # A phrase is no commoner than its beginning, so only the common ones are made longer.
+            common = distinct[counts >= _FEWEST_TEXTS]
+            which = np.searchsorted(common, keys).astype(np.int32)
+            is_common = np.append(common, _BREAK)[which] == keys
+            starts, shorter = starts[is_common], which[is_common]
+            yield starts, shorter + known
+            known += len(common)
 
-    def totals(self, values: Floats) -> Floats:
-        """From rows of a value per text, rows of their sums over each phrase's texts."""
-        return np.asarray(self._holds @ values.T).T
+    def totals(self, values: Floats) -> tuple[Floats, Floats]:
+        """From rows of a value per text, their sums over each candidate's texts and its scope's others."""
+        inside = np.asarray(self._candidates @ values.T).T
+        return inside, np.array([values[:, scope].sum(1) for scope in self._scopes])[self._scope].T - inside
 
     def search(
-        self, screen: Callable[[Mask], Floats], test: Callable[[Ints, Mask], float], level: float
-    ) -> Iterator[tuple[str, Ints]]:
-        """The phrases that `test` finds, strongest first, each with the positions of its texts.
+        self, screen: Callable[[Mask], Floats], passes: Callable[[Ints, Mask, float], bool], level: float
+    ) -> Iterator[Found]:
+        """The phrases that pass a test, strongest first.
 
-        `screen` gives every phrase a rough z score among some texts, and `test` one phrase's texts a p-value
-        among them. The k-th of m phrases must reach `level` times k / m, the line of Benjamini and Hochberg
-        (1995). Its texts are then set aside, so that a phrase that only overlaps it is not found again.
+        `screen` gives every candidate a rough z score among some texts. `passes` says whether one candidate's
+        texts, among some, reach a p-value. The k-th of m must reach `level` times k / m, the line of
+        Benjamini and Hochberg (1995). All the phrase's texts are then set aside, so that one that only
+        overlaps it is not found again.
         """
         from scipy.special import ndtri
 
+        # The candidates within groups, however many, take only half of the level from the others.
+        sizes = np.bincount(self._scope > 0)
+        shares = 1 / (len(sizes) * sizes[self._scope.clip(max=1)])
         left, tests = np.ones(self._holds.shape[1], bool), iter(range(_MOST_TESTS))
-        for rank in range(1, min(_MOST_FOUND, int(self._sought.sum())) + 1):
-            line = level * rank / self._sought.sum()
-            # Phrases with one score have the same texts, and the first is the shortest.
-            scores, phrases = np.unique(-np.nan_to_num(screen(left)) * self._sought, return_index=True)
-            for phrase, _ in zip(phrases[scores <= 0.9 * ndtri(line)].tolist(), tests, strict=False):
-                texts = self._holds[phrase].indices.astype(np.int64)
-                if test(texts[left[texts]], left) <= line:
-                    yield self._widest(phrase, len(texts)), texts
+        for rank in range(1, min(_MOST_FOUND, len(shares)) + 1):
+            lines, scores = level * rank * shares, -np.nan_to_num(screen(left))
+            strong = np.flatnonzero(scores <= 0.9 * ndtri(lines))
+            # Candidates with one score have the same texts, and the first is the shortest.
+            strong = strong[np.unique(scores[strong], return_index=True)[1]]
+            for candidate, _ in zip(strong.tolist(), tests, strict=False):
+                own, scope = self._candidates[candidate].indices.astype(np.int64), self._scope[candidate]
+                among = np.zeros_like(left)
+                among[self._scopes[scope]] = left[self._scopes[scope]]
+                if passes(own[left[own]], among, lines[candidate]):
+                    texts = self._holds[self._phrase[candidate]].indices.astype(np.int64)
+                    yield Found(self._widest(self._phrase[candidate], len(texts)), texts, self._groups[scope])
                     left[texts] = False
                     break
             else:
@@ -109,7 +149,7 @@ class Phrases:
     def _widest(self, phrase: int, texts: int) -> str:
         """The phrase with the words around it that all its texts share."""
         length, starts = next(
-            (n, at[own == phrase]) for n, (at, own) in enumerate(self._found, 1) if phrase in own
+            (n, at[own == phrase]) for n, (at, own) in enumerate(self._runs, 1) if phrase in own
         )
         for step in (0, -1):
             while length < _LONGEST:
