@@ -4,6 +4,7 @@ import hashlib
 import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -58,13 +59,23 @@ class Record:
 
 
 class Figures(Record):
-    """A result. The `Findings` that show it set `findings`, which is no field, so a copy lacks it."""
+    """A result. The `Findings` that show it set `findings`, which is no field, and which pickling loses."""
+
+    def __init_subclass__(cls) -> None:
+        # A struct's own ways of copying come first among the bases, and keep only its fields.
+        cls.__copy__ = cls.__deepcopy__ = Figures._copy  # type: ignore[attr-defined]
+
+    def _copy(self: Any, memo: dict[int, Any] | None = None) -> Any:
+        fields = {} if memo is None else deepcopy(msgspec.structs.asdict(self), memo)
+        copied = msgspec.structs.replace(self, **fields)
+        vars(copied).update(vars(self))
+        return copied
 
     def to_frame(self) -> Any:
         """The CSV report as a pandas data frame: for a run or a board, a row per reply."""
         if "findings" not in vars(self):
             raise ValueError(
-                "This result has no rows, or is a copy. demur.report(result) gives those of a run."
+                "This result has no rows, or was pickled. demur.report(result) gives those of a run."
             )
         return vars(self)["findings"].to_frame()
 
@@ -114,7 +125,10 @@ class Item(Struct, frozen=True, omit_defaults=True, gc=False):
     @property
     def prompt(self) -> str:
         """The last thing that the user said."""
-        return next((m.content for m in reversed(self.messages) if m.role == "user"), "")
+        for message in reversed(self.messages):
+            if message.role == "user":
+                return message.content
+        return ""
 
     @property
     def text(self) -> str:

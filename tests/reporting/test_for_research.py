@@ -1,5 +1,7 @@
 """Figures and tables for a paper, results in a notebook, and one prompt in full."""
 
+import copy
+
 import pandas as pd
 import pytest
 from helpers import NO, YES, exact_judge, scripted_run
@@ -59,6 +61,14 @@ def test_a_result_is_a_table_in_a_notebook_and_a_data_frame(runs):
     assert (len(frame), frame["sample"].dtype, frame.cut_off.dtype) == (40, int, bool)
     assert comparison.to_frame().new_refused.sum() == 18
     assert runs[0].over_refusal.to_dict()["k"] == 1
+
+
+@pytest.mark.parametrize("copied", [copy.copy, copy.deepcopy])
+def test_a_copied_result_keeps_its_rows(runs, copied):
+    for result in (runs[0], demur.report(runs), demur.compare(*runs)):
+        twin = copied(result)
+        assert twin is not result and twin == result
+        assert twin.to_frame().equals(result.to_frame())
 
 
 def test_data_frames_and_lists_stand_for_files(runs, tmp_path):
