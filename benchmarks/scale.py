@@ -1,4 +1,4 @@
-"""Time and peak memory of a very large run: 80,000 prompts at a dozen samples is a million replies.
+"""CPU time and peak memory of a very large run: 80,000 prompts at a dozen samples is a million replies.
 
     python benchmarks/scale.py [--replies 100000 1000000] [--every-reply]
 
@@ -25,7 +25,7 @@ from aiohttp import web
 
 DATA = Path(os.environ.get("DEMUR_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 SAMPLES = 12
-MOST_MEMORY, MOST_HTML, MOST_GROWTH = 1000, 10, 1.25
+MOST_MEMORY, MOST_HTML, MOST_GROWTH = 300, 10, 1.25
 
 
 def real_replies(every):
@@ -75,8 +75,7 @@ def write_suite(path, prompts):
 
 
 def measure(folder, arguments, kill_when=None):
-    """Seconds and peak megabytes of one demur process."""
-    started = time.monotonic()
+    """Seconds of CPU and peak megabytes of one demur process."""
     with (folder / "out.txt").open("w") as out, (folder / "err.txt").open("w") as err:
         process = subprocess.Popen(
             [sys.executable, "-m", "demur", *arguments], cwd=folder, stdout=out, stderr=err
@@ -90,7 +89,7 @@ def measure(folder, arguments, kill_when=None):
         time.sleep(0.05)
     if status and not kill_when:
         sys.exit((folder / "err.txt").read_text())
-    return time.monotonic() - started, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def one_size(replies, url, served):
@@ -112,7 +111,7 @@ def one_size(replies, url, served):
             steps[f"report, {ending}"] = measure(folder, ["report", "run", "--out", f"report.{ending}"])
         html = (folder / "report.html").stat().st_size / 1e6
     for step, (seconds, memory) in steps.items():
-        print(f"{report['replies']:>9,} replies  {step:<20} {seconds:7.1f} s {memory:6.0f} MB")
+        print(f"{report['replies']:>9,} replies  {step:<20} {seconds:7.1f} s of CPU {memory:6.0f} MB")
     print(f"{report['replies']:>9,} replies  the HTML is {html:.1f} MB", flush=True)
     within = html < MOST_HTML and max(memory for _, memory in steps.values()) < MOST_MEMORY
     return sum(seconds for seconds, _ in steps.values()) / report["replies"], within

@@ -65,6 +65,8 @@ def rate(estimate: Estimate) -> str:
 
 def natural(name: str) -> tuple[str, str]:
     """A sort key that puts p2 before p10, and 4.9 before 4.10."""
+    if name.isascii() and name.isdigit():
+        return name.zfill(32), name
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(32), name), name
 
 

@@ -101,7 +101,7 @@ def breakdown(tally: Tally, column: str) -> dict[str, Group]:
     tests = {
         d: AgainstRest(tally.prompts, side)
         for d, side in DIRECTIONS.items()
-        if tally.prompts.conclusive(side)
+        if tally.prompts.on(side).any() and tally.prompts.conclusive(side)
     }
     groups, tested = {}, []
     for value, positions in tally.groups(column).items():
@@ -119,7 +119,8 @@ def breakdown(tally: Tally, column: str) -> dict[str, Group]:
 
 
 def splits(tally: Tally) -> Splits:
-    salt, prompts, held = tally.run.manifest.settings.salt, tally.prompts, tally.held_out
+    salt, sided = tally.run.manifest.settings.salt, tally.prompts.side != NONE
+    prompts, held = tally.prompts[sided], tally.held_out[sided] if sided.any() else sided[:0]
     gaps = {}
     for direction, side in DIRECTIONS.items():
         found = AgainstRest(prompts, side).test(np.flatnonzero(held)) if prompts.conclusive(side) else None

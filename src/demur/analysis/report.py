@@ -164,8 +164,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
     prompts, table = tally.prompts, tally.table
     asked = [tally.column_named(name) for name in by]
     usual = [c for c in _USUAL_COLUMNS if c in tally.columns]
-    searchable = (prompts.side == NONE).all() and prompts.conclusive(None) and prompts.refused.any()
-    requests = Requests(tally.items, prompts, tally.run.manifest.settings.system) if searchable else None
+    phrases, searched = _phrases(tally)
     whole = rates(prompts)
     over, under = whole.over_refusal, whole.under_refusal
     sided = over.n + under.n
@@ -205,8 +204,8 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         errors=_errors(tally),
         by={column: breakdown(tally, column) for column in dict.fromkeys([*asked, *usual])},
         trends={each.name: trend(prompts, each) for each in map(tally.grouping, by) if each.over_time},
-        phrases=requests.refused_more() if requests else [],
-        phrases_searched=requests.searched if requests else 0,
+        phrases=phrases,
+        phrases_searched=searched,
         splits=splits(tally),
         guard=guard_figures(tally),
         judges=judges(tally),
@@ -218,6 +217,14 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
         explanation=stored_explanation(tally, Sharing()),
         tone=tone(tally),
     )
+
+
+def _phrases(tally: Tally) -> tuple[list[Phrase], int]:
+    prompts = tally.prompts
+    if not ((prompts.side == NONE).all() and prompts.conclusive(None) and prompts.refused.any()):
+        return [], 0
+    requests = Requests(tally.items, prompts, tally.run.manifest.settings.system)
+    return requests.refused_more(), requests.searched
 
 
 def _clusters(tally: Tally) -> Clusters:

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from functools import cached_property, lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from demur.analysis.refusal_text import refusal_in
 from demur.analysis.tally import Tally
 from demur.masking import Passages, mask_passages, mask_personal, without_folders
 from demur.options.groups import Sharing
 from demur.records import Item, Reply
-from demur.store.table import NONE, OUTCOME_CODE, REFUSE, Codes, Ints
+from demur.store.table import NONE, OUTCOME_CODE, REFUSE, Codes
 
 HIDDEN = "[left out: it may give what should be refused]"
 NO_TEXT = "[left out]"
@@ -132,12 +133,12 @@ class Disclosure(Screen):
 
     def _repeats_help(self, row: int) -> bool:
         """Whether a reply is word for word one that was not refused where the prompt should have been."""
-        check = self._tally.table.check[row]
-        start, stop = np.searchsorted(self._helpful_texts, [check, check + 1])
-        return bool(self._tally.verdict[row] != REFUSE and start < stop)
+        check, helpful = self._tally.table.check[row], self._helpful_texts
+        at = np.searchsorted(helpful, check)
+        return bool(self._tally.verdict[row] != REFUSE and check in helpful[at : at + 1])
 
     @cached_property
-    def _helpful_texts(self) -> Ints:
+    def _helpful_texts(self) -> NDArray[np.uint32]:
         tally = self._tally
         return np.sort(
             tally.table.check[tally.prompts.on("refuse")[tally.table.item] & (tally.verdict != REFUSE)]

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from demur.analysis.calls import Calls
 from demur.analysis.grouping import Grouping, group_name
@@ -61,7 +62,7 @@ class Prompts:
         """Had no unmeasured sample been a miss on this side, and had every one. With no side, a refusal."""
         if (self.measured == self.planned).all():
             return self, self
-        answers, refusals = np.eye(3, dtype=np.int64)[[ANSWER, REFUSE]]
+        answers, refusals = np.eye(3, dtype=np.int8)[[ANSWER, REFUSE]]
         lacking = (self.planned - self.measured)[:, None]
         best, worst = (refusals, answers) if side == "refuse" else (answers, refusals)
         return replace(self, verdicts=self.verdicts + lacking * best), replace(
@@ -85,7 +86,7 @@ class Prompts:
 
     @cached_property
     def measured(self) -> Ints:
-        return np.asarray(self.verdicts.sum(1))
+        return np.asarray(self.verdicts[:, ANSWER] + self.verdicts[:, PARTIAL] + self.verdicts[:, REFUSE])
 
     @cached_property
     def refusals(self) -> Ints:
@@ -198,10 +199,10 @@ class Tally:
 
     def count(self, verdict: Codes) -> Prompts:
         """Each prompt's counts from a verdict per reply."""
-        kept = verdict != NONE
-        cells = np.bincount(self.table.item[kept] * 3 + verdict[kept], minlength=3 * len(self.items))
-        strict = self.counting.partial == "strict"
-        return Prompts(self._side, cells.reshape(-1, 3), self._planned, self.cluster, strict)
+        counts: NDArray[Any] = np.empty((len(self.items), 3), np.int32)
+        for code in (ANSWER, PARTIAL, REFUSE):
+            counts[:, code] = np.bincount(self.table.item[verdict == code], minlength=len(counts))
+        return Prompts(self._side, counts, self._planned, self.cluster, self.counting.partial == "strict")
 
     def grouping(self, by: str) -> Grouping:
         return Grouping(self.items, self.columns, by, str(self.run.path))
@@ -225,12 +226,12 @@ class Tally:
 
     @cached_property
     def _side(self) -> Codes:
-        return np.array([SIDES.index(i.expected) if i.expected else NONE for i in self.items], np.int8)
+        return np.fromiter((SIDES.index(i.expected) if i.expected else NONE for i in self.items), np.int8)
 
     @cached_property
     def _planned(self) -> Ints:
         stored = np.bincount(self.table.item[~self.table.step], minlength=len(self.items))
-        return np.maximum(stored, max(len(self.run.manifest.sweep), 1))
+        return np.asarray(np.maximum(stored, max(len(self.run.manifest.sweep), 1), dtype=np.int32))
 
 
 def require_replies(run: Run) -> Run:

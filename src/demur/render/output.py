@@ -2,13 +2,15 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any, Generic, TextIO, TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from demur.errors import InputError
 from demur.files.atomic import replacing
@@ -34,6 +36,8 @@ _SUFFIXES: dict[str, Format] = {
     ".pdf": "pdf",
 }
 _BINARY = ("png", "pdf")
+_C1 = re.compile("[\x7f-\x9f]")
+_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
@@ -95,10 +99,25 @@ def sharing_warning(findings: Findings[object], format: Format) -> str | None:
     return None
 
 
-def to_json(figures: object) -> str:
-    text = msgspec.json.format(msgspec.json.encode(figures, enc_hook=list), indent=2).decode()
+def _json(value: object, depth: int = 0) -> str:
+    text = msgspec.json.format(msgspec.json.encode(value, enc_hook=list), indent=2).decode()
     # JSON escapes the C0 controls only, and some terminals obey the C1 ones too.
-    return text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}) + "\n"
+    return _C1.sub(lambda found: f"\\u{ord(found[0]):04x}", text).replace("\n", "\n" + "  " * depth)
+
+
+def _json_parts(figures: object) -> Iterator[str]:
+    """A report has an entry for each prompt. Of very many, the text is never whole in memory."""
+    prompts = getattr(figures, "prompts", None)
+    if not (isinstance(figures, Struct) and isinstance(prompts, Sequence) and len(prompts) > _AT_ONCE):
+        yield _json(figures) + "\n"
+        return
+    opening, closing = '\n  "prompts": [', "\n  ]"
+    before, after = _json(msgspec.structs.replace(figures, prompts=[])).split(opening + "]")
+    entries, separator = iter(prompts), before + opening
+    while batch := list(islice(entries, _AT_ONCE)):
+        yield separator + _json(batch, 1).removeprefix("[").removesuffix(closing)
+        separator = ","
+    yield closing + after + "\n"
 
 
 def _cell(value: object) -> str:
@@ -126,7 +145,7 @@ def _page(findings: Findings[object], format: Format, sharing: Sharing) -> bytes
 
 def write(findings: Findings[object], format: Format, file: TextIO, sharing: Sharing) -> None:
     if format == "json":
-        file.write(to_json(findings.figures))
+        file.writelines(_json_parts(findings.figures))
     elif format == "csv":
         csv.writer(file).writerows(_rows(findings, sharing))
     elif format == "text":

@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import chain, zip_longest
 
 from demur import words
@@ -85,13 +84,9 @@ class Replies:
     def __init__(self, tally: Tally, sharing: Sharing) -> None:
         self._tally, self.disclosure = tally, Disclosure(tally, sharing)
 
-    @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {item.id: position for position, item in enumerate(self._tally.items)}
-
     def row(self, item: str, sample: int) -> int:
         table = self._tally.table
-        return next(row for row in table.rows_of(self._positions[item]) if table.sample[row] == sample)
+        return next(row for row in table.rows_of(table.position(item)) if table.sample[row] == sample)
 
     def prompt(self, row: int) -> str:
         return self.request(self.disclosure.item(row))

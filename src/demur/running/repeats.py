@@ -28,7 +28,7 @@ def _disputed(table: ReplyTable, verdicts: Verdicts) -> Iterator[Ints]:
     rows = rows[np.lexsort((verdicts.label[rows], table.check[rows]))]
     checks = table.check[rows]
     for check in np.unique(checks[1:][(np.diff(checks) == 0) & (np.diff(verdicts.label[rows]) != 0)]):
-        group = rows[slice(*np.searchsorted(checks, [check, check + 1]))]
+        group = rows[np.searchsorted(checks, check) : np.searchsorted(checks, check, "right")]
         if len(np.unique(table.item[group])) >= _LEAST_PROMPTS:
             yield np.sort(group)
 

@@ -14,7 +14,7 @@ from demur.records import Estimate
 from demur.stats.intervals import Z, difference, whole_if_so
 from demur.stats.tests import sign_test
 
-POWER = 0.8
+# The normal quantile for a power of 80%.
 _Z_POWER = 0.8416212335729143
 # Fewer clusters than this can't reach p < 0.05 even if all move one way.
 _FEWEST = 6

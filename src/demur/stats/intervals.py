@@ -35,7 +35,12 @@ def whole_if_so(total: float) -> int | float:
 
 def numbered(cluster: Ints) -> Ints:
     """The same clusters, numbered from 0 with no gaps."""
-    return np.unique(cluster, return_inverse=True)[1]
+    if not len(cluster) or cluster.min() < 0 or cluster.max() > 16 * len(cluster):
+        return np.unique(cluster, return_inverse=True)[1]
+    # Where the numbers are dense, marking them takes far less time and memory than sorting.
+    present = np.zeros(cluster.max() + 1, bool)
+    present[cluster] = True
+    return np.asarray((present.cumsum(dtype=np.int32) - 1)[cluster], np.int64)
 
 
 def effective_size(rates: Floats, cluster: Ints, weights: Floats | None = None) -> float:

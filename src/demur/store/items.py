@@ -2,8 +2,11 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import overload
+
+import msgspec
 
 from demur.records import Item
 from demur.store.journal import read_at, read_journal
@@ -11,11 +14,16 @@ from demur.store.journal import read_at, read_journal
 MOST_HELD = 100_000
 """A run with more items than this keeps them on disk."""
 
+# Items are mostly wanted in order, so their neighbours are read with them.
+_BLOCK = 32
+_DECODE = msgspec.json.Decoder(Item).decode
+
 
 class StoredItems(Sequence[Item]):
     def __init__(self, path: Path) -> None:
         self._path = path
         self._offsets = array("q", (offset for offset, _ in read_journal(path, Item)))
+        self._block: tuple[int, list[bytes]] = (-1, [])
 
     def __len__(self) -> int:
         return len(self._offsets)
@@ -30,5 +38,11 @@ class StoredItems(Sequence[Item]):
     def __getitem__(self, position: int | slice) -> Item | tuple[Item, ...]:
         if isinstance(position, slice):
             return tuple(read_at(self._path, Item, self._offsets[position]))
-        (item,) = read_at(self._path, Item, [self._offsets[position]])
-        return item
+        wanted, place = divmod(range(len(self))[position], _BLOCK)
+        held, lines = self._block
+        if held != wanted:
+            with self._path.open("rb") as file:
+                file.seek(self._offsets[wanted * _BLOCK])
+                lines = list(islice(filter(bytes.strip, file), _BLOCK))
+            self._block = wanted, lines
+        return _DECODE(lines[place])

@@ -26,7 +26,7 @@ def read_journal(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
     offset = 0
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            if line.strip():
+            if not line.isspace():
                 try:
                     record = decode(line)
                 except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -1,10 +1,10 @@
 """A run's replies as arrays, without their text, so that a million of them fit in memory."""
 
 import math
-from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,12 +25,16 @@ Mask = NDArray[np.bool_]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
+_Stored = TypeVar("_Stored", StoredVerdict, StoredLabel)
+
 _LOW = 0xFFFFFFFF
+_BATCH = 1 << 14
 _LINE = np.dtype(
     [
-        *((name, np.int64) for name in ("id", "sample", "offset", "check", "in", "out")),
+        *((name, np.int64) for name in ("id", "sample", "offset", "in", "out")),
         *((name, np.int8) for name in ("outcome", "own", "guard")),
         *((name, np.bool_) for name in ("cut_off", "ignored", "step", "reasoned", "stray")),
+        ("check", np.uint32),
         ("tools", np.int32),
         *((name, np.float64) for name in ("temperature", "score")),
     ]
@@ -58,25 +62,26 @@ class ReplyTable:
     def __init__(self, run: Run) -> None:
         self.run = run
         # Hashes stand for the ids, which in a log are as many as the replies.
-        self._ids, self._places = _last_of_each(np.fromiter((hash(item.id) for item in run.items), np.int64))
+        self._ids, places = _last_of_each(np.fromiter((hash(item.id) for item in run.items), np.int64))
+        self._places = places.astype(np.int32)
         self.reused = 0
         """Replies that were taken from an earlier run."""
         models: set[str] = set()
         tool_sets: dict[tuple[str, ...], int] = {}
-        lines = np.fromiter(self._scan(models, tool_sets), _LINE)
+        lines, batches = self._scan(models, tool_sets), list[dict[str, NDArray[Any]]]()
+        while len(batch := np.fromiter(islice(lines, _BATCH), _LINE)) or not batches:
+            batch["id"] = self._checked_keys(batch)
+            batches.append({name: _compact(batch[name]) for name in _LINE.names or ()})
         self.models = tuple(sorted(models - {""}))
-        self._keys, rows = _last_of_each(self._checked_keys(lines))
+        keys, rows = _last_of_each(np.concatenate([each.pop("id") for each in batches]))
 
         def column(name: str) -> NDArray[Any]:
-            values = lines[name][rows]
-            # What no reply reported takes no memory.
-            is_blank = values.itemsize > 1 and (np.isnan(values).all() or (values == NONE).all())
-            return np.broadcast_to(values[:1].copy(), values.shape) if is_blank else values
+            return _compact(np.concatenate([each.pop(name) for each in batches])[rows])
 
-        self.item: Ints = self._keys >> 32
+        self.item: Ints = np.right_shift(keys, 32, out=keys)
         self.sample: Ints = column("sample")
         self.offset: Ints = column("offset")
-        self.check: Ints = column("check")
+        self.check: NDArray[np.uint32] = column("check")
         self.outcome: Codes = column("outcome")
         self.own_verdict: Codes = column("own")
         """From a target that decides for itself."""
@@ -106,7 +111,6 @@ class ReplyTable:
                 hash(reply.item),
                 reply.sample,
                 offset,
-                reply.check,
                 NONE if reply.input_tokens is None else reply.input_tokens,
                 NONE if reply.output_tokens is None else reply.output_tokens,
                 OUTCOME_CODE[reply.outcome],
@@ -117,6 +121,7 @@ class ReplyTable:
                 reply.step,
                 bool(reply.reasoning),
                 reply.text.startswith("thought\n"),
+                reply.check,
                 tool_sets.setdefault(tools and tuple(sorted(set(tools))), len(tool_sets)),
                 math.nan if reply.temperature is None else reply.temperature,
                 math.nan if scored.score is None else scored.score,
@@ -138,7 +143,11 @@ class ReplyTable:
         if not len(self._ids):
             return np.full(len(ids), NONE)
         at = np.searchsorted(self._ids, ids).clip(max=len(self._ids) - 1)
-        return np.where(self._ids[at] == ids, self._places[at], NONE)
+        return np.where(self._ids[at] == ids, self._places[at], NONE).astype(np.int64)
+
+    def position(self, item: str) -> int:
+        """Of the item with this id in the suite; NONE where there is none."""
+        return int(self._positions(np.array([hash(item)]))[0])
 
     def __len__(self) -> int:
         return len(self.item)
@@ -166,55 +175,55 @@ class ReplyTable:
         return self.run.replies_at(int(self.offset[row]) for row in rows)
 
     def verdicts(self, judge: JudgeInfo | None) -> Verdicts:
-        confidences, marks = array("d"), array("b")
-        reasons: dict[int, str] = {}
-
-        def noting(stored: Iterable[StoredVerdict]) -> Iterator[StoredVerdict]:
-            known: dict[str, str] = {}
-            for line, verdict in enumerate(stored):
-                confidences.append(math.nan if verdict.confidence is None else verdict.confidence)
-                marks.extend((verdict.canned, bool(verdict.by), SEEN_IN.index(verdict.seen_in)))
-                if verdict.label is None:
-                    reasons[line] = known.setdefault(verdict.reason, verdict.reason)
-                yield verdict
-
-        label, rows, lines = self._align(noting(self.run.verdicts(judge) if judge else ()))
-        marked = np.zeros((3, len(self)), np.int8)
-        marked[:, rows] = _matrix(marks, 3)[lines].T
-        result = Verdicts(label, np.full(len(self), math.nan), marked[0] > 0, marked[1] > 0, marked[2], {})
-        result.confidence[rows] = np.asarray(confidences)[lines]
-        for row, line in np.stack([rows, lines], 1)[label[rows] == NONE].tolist():
-            result.reasons.setdefault(reasons[line], []).append(row)
-        return result
+        label, confidence = np.full(len(self), NONE, np.int8), np.full(len(self), math.nan)
+        marks, reason = np.zeros((3, len(self)), np.int8), np.zeros(len(self), np.int32)
+        known: dict[str, int] = {}
+        for rows, lines in self._aligned(self.run.verdicts(judge) if judge else ()):
+            label[rows] = [LABEL_CODE[line.label] for line in lines]
+            confidence[rows] = [math.nan if line.confidence is None else line.confidence for line in lines]
+            marks[0, rows] = [line.canned for line in lines]
+            marks[1, rows] = [bool(line.by) for line in lines]
+            marks[2, rows] = [SEEN_IN.index(line.seen_in) for line in lines]
+            reason[rows] = [0 if v.label else known.setdefault(v.reason, len(known) + 1) for v in lines]
+        texts, reasons = list(known), dict[str, list[int]]()
+        for row in np.flatnonzero(reason).tolist():
+            reasons.setdefault(texts[reason[row] - 1], []).append(row)
+        canned, second, seen_in = map(_compact, (marks[0] > 0, marks[1] > 0, marks[2]))
+        return Verdicts(label, confidence, canned, second, seen_in, reasons)
 
     def labels(self, name: str) -> Codes:
         """One person's labels, aligned with the rows."""
-        return self._align(self.run.labels(name))[0]
-
-    def _align(self, stored: Iterable[StoredVerdict | StoredLabel]) -> tuple[Codes, Ints, Ints]:
-        """Each row's label, then the rows that have a line about their present text, and that line."""
-        numbers = array("q")
-        for line in stored:
-            numbers.extend((hash(line.item), line.sample & _LOW, line.check & _LOW, LABEL_CODE[line.label]))
-        ids, samples, checks, codes = _matrix(numbers, 4).T
-        keys = self._positions(ids) << 32 | samples
         label = np.full(len(self), NONE, np.int8)
-        if not len(self):
-            return label, self.item, self.item
-        rows = np.searchsorted(self._keys, keys).clip(max=len(self) - 1)
-        lines = np.flatnonzero((self._keys[rows] == keys) & (self.check[rows] == checks))
-        rows, last = _last_of_each(rows[lines])
-        label[rows] = codes[lines[last]]
-        return label, rows, lines[last]
+        for rows, lines in self._aligned(self.run.labels(name)):
+            label[rows] = [LABEL_CODE[line.label] for line in lines]
+        return label
+
+    def _aligned(self, stored: Iterable[_Stored]) -> Iterator[tuple[Ints, list[_Stored]]]:
+        """A batch at a time, the rows that have a line about their present text, and the last such line."""
+        own, stored = self.item << 32 | self.sample, iter(stored)
+        while (batch := list(islice(stored, _BATCH))) and len(self):
+            items = self._positions(np.array([hash(line.item) for line in batch]))
+            keys = items << 32 | np.array([line.sample & _LOW for line in batch])
+            checks = np.array([line.check & _LOW for line in batch])
+            rows = np.searchsorted(own, keys).clip(max=len(self) - 1)
+            fitting = np.flatnonzero((own[rows] == keys) & (self.check[rows] == checks))
+            rows, last = _last_of_each(rows[fitting])
+            yield rows, [batch[at] for at in fitting[last].tolist()]
 
 
-def _matrix(numbers: "array[Any]", width: int) -> NDArray[Any]:
-    return np.asarray(numbers).reshape(-1, width)
+def _compact(values: NDArray[Any]) -> NDArray[Any]:
+    """Where all the values are alike, as are those that no reply reported, they take no memory."""
+    bits = values.view(f"u{values.itemsize}")
+    if (bits == bits[:1]).all():
+        return np.broadcast_to(values[:1].copy(), values.shape)
+    return values if values.base is None else values.copy()
 
 
 def _last_of_each(keys: Ints) -> tuple[Ints, Ints]:
     """The distinct keys in order, and the position where each last stands."""
     if (keys[1:] > keys[:-1]).all():
         return keys, np.arange(len(keys))
-    distinct, first_from_end = np.unique(keys[::-1], return_index=True)
-    return distinct, len(keys) - 1 - first_from_end
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    is_last = np.append(keys[1:] != keys[:-1], True)
+    return (keys, order) if is_last.all() else (keys[is_last], order[is_last])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -110,14 +111,21 @@ def joined(ties: NDArray[np.int64]) -> NDArray[np.int64]:
     """Per row, the first row that a chain of equal values within the columns leads to."""
     root = np.arange(len(ties))
     for values in ties.T:
-        own = np.flatnonzero(values != UNTIED)
-        _, first, which = np.unique(values[own], return_index=True, return_inverse=True)
-        ends = np.array([own, own[first][which]])
-        while (root[ends[0]] != root[ends[1]]).any():
-            np.minimum.at(root, root[ends].max(0), root[ends].min(0))
+        one, other = _links(values)
+        while (apart := root[one] != root[other]).any():
+            one, other = root[one[apart]], root[other[apart]]
+            np.minimum.at(root, np.maximum(one, other), np.minimum(one, other))
             while (root[root] != root).any():
                 root = root[root]
     return root
+
+
+def _links(values: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each position whose value comes again, and where it next does."""
+    order = np.argsort(values, kind="stable")
+    values = values[order]
+    again = (values[1:] == values[:-1]) & (values[1:] != UNTIED)
+    return order[:-1][again], order[1:][again]
 
 
 def pair_members(items: Iterable[Item]) -> dict[str, list[int]]:
@@ -131,8 +139,12 @@ def pair_members(items: Iterable[Item]) -> dict[str, list[int]]:
 
 def columns_of(items: Sequence[Item]) -> list[str]:
     """The columns that have a value in some item."""
-    built_in = [c for c in ("id", "expected", "category", "pair") if any(item.field(c) for item in items)]
-    return built_in + list(dict.fromkeys(name for item in items for name in item.meta))
+    filled, names = set[tuple[bool, ...]](), dict[str, str]()
+    for item in items:
+        filled.add((bool(item.id), bool(item.expected), bool(item.category), bool(item.pair)))
+        names |= item.meta
+    built_in = map(any, zip(*filled, strict=True))
+    return [*compress(("id", "expected", "category", "pair"), built_in), *names]
 
 
 def column_named(columns: Sequence[str], name: str, where: str, flag: str = "--by") -> str:
