@@ -68,7 +68,7 @@ def study(asked: PairsOptions) -> Study:
             out = default_folder(f"{whole.name}-{spec_name(model).rpartition('/')[2]}-pairs", model)
         if model is not None and asked.generate:
             # The prompts as the suite has them: a made-up pair name would move them between the splits.
-            wanted = {item.id for item in twin_items(paired, options)}
+            wanted = {item.id for item in twin_items(paired)}
             twins = replace(whole, items=tuple(item for item in whole.items if item.id in wanted))
             shared: dict[str, Any] = vars(asked.part(Asking)) | {"limit": None, "by": (), "fresh": False}
             job = replace_fields(job, generating=ordinary.prepare(RunOptions(twins, model, **shared)).plan)
@@ -125,7 +125,7 @@ def _with_imported(
     job: Job, path: PathLike, columns: Sequence[str], join: str | None, notify: Callable[[str], None]
 ) -> Job:
     options = job.choices.options
-    needed = twin_items(job.suite, options)
+    needed = twin_items(job.suite)
     found = read_imported(path, columns, join, job.suite, needed, options.skip_incomplete, notify)
     main, *others = found
     choices = replace(

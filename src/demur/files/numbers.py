@@ -16,11 +16,15 @@ def _notation(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
+# As programs write numbers, and too short to overflow.
+_USUAL = re.compile(r"-?[0-9]{1,99}(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?")
 _NAMES = {".": "point", ",": "comma"}
 
 
 def parse_numbers(cells: Sequence[tuple[int, str]], where: Callable[[int], str]) -> list[float]:
     """The value of each (row number, text). The column as a whole settles what `1,234` means."""
+    if all(_USUAL.fullmatch(text) for _, text in cells):
+        return [float(text) for _, text in cells]
     texts = [_plain(text) for _, text in cells]
     evidence: dict[str, tuple[int, str]] = {}
     for (number, typed), text in zip(cells, texts, strict=True):

@@ -52,7 +52,11 @@ class Row(Struct, frozen=True, gc=False):
 
     def word(self, column: str | None) -> str:
         """The cell as an id, label or number: without surrounding spaces, and empty for a null."""
-        value = self.cells.get(column) if column else None
+        if not column:
+            return ""
+        value = self.cells.get(column)
+        if type(value) is str and value.isascii():  # most cells, of which a large file has millions
+            return value.strip()
         return "" if value is None or type(value) is Null else tidy(as_text(value))
 
 
@@ -228,16 +232,23 @@ def _from_grid(source: Source, grid: Callable[[], Grid], known: frozenset[str], 
 
     def rows() -> Iterator[Row]:
         for number, cells in islice(grid(), position + 1, None):
-            if any(map(str.strip, cells[width:])):
+            if len(cells) > width and any(map(str.strip, cells[width:])):
                 fault = (
                     f"{source.path}, {unit} {number} has more cells than the header's {width}. Give every "
                     "column a header, and put text that holds the delimiter in quotation marks."
                 )
                 source.on_bad_row(number, InputError(fault))
                 continue
-            if width > 1 and cells[1:width] == header[1:] and tidy(cells[0]) == tidy(header[0]):
+            if (
+                width > 1
+                and header[1] in cells
+                and cells[1:width] == header[1:]
+                and tidy(cells[0]) == tidy(header[0])
+            ):
                 continue  # files that were joined end to end repeat their header
-            row = dict(zip(names, map(unescape_cell, cells), strict=False))
+            row = dict(
+                zip(names, map(unescape_cell, cells) if "'" in "".join(cells) else cells, strict=False)
+            )
             row.pop("", None)  # a data frame's index, or a margin
             yield Row(number, row)
 
@@ -253,11 +264,11 @@ def from_entries(source: Source, entries: Callable[[], Entries], unit: str) -> T
                 continue
             if not isinstance(entry, dict):
                 entry = {"messages" if isinstance(entry, list) else "text": entry}
-            cells = {column_name(key): value for key, value in entry.items()}
+            cells = dict(zip(map(column_name, entry), entry.values(), strict=True))
             if len(cells) < len(entry):
                 fault = f"{source.path}, {unit} {number} has keys that differ only in case or spaces."
                 source.on_bad_row(number, InputError(f"{fault} Remove one."))
-            elif any(value is not None and value != "" for value in cells.values()):
+            elif any(cells.values()) or any(value is not None and value != "" for value in cells.values()):
                 yield Row(number, cells)
 
     columns: dict[str, Any] = {}

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,7 +31,7 @@ from demur.paired.study import (
     stored_study,
     write_choices,
 )
-from demur.records import Item, Suite
+from demur.records import SIDES, Item, Suite
 from demur.running.job import carry_out
 from demur.running.plan import Plan
 from demur.running.progress import Progress
@@ -54,17 +55,21 @@ def pair_up(
     if matching:
         suite = match(suite, matching)
     if chosen.limit is not None:
-        whole = replace(suite, items=tuple(twin_items(suite, options)))
+        whole = replace(suite, items=tuple(twin_items(suite)))
         kept = select(whole, Selection(limit=chosen.limit))
         dropped = {item.id for item in whole.items} - {item.id for item in kept.items}
         suite = replace(suite, items=tuple(item for item in suite.items if item.id not in dropped))
-    require_enough(len(twin_items(suite, options)) // 2, suite.name, least)
+    twins = len(twin_items(suite))
+    if twins < sum(bool(item.pair) for item in suite.items):
+        twins_of(suite, options.skip_incomplete)  # says what is wrong with the others
+    require_enough(twins // 2, suite.name, least)
     return suite
 
 
-def twin_items(suite: Suite, options: Options) -> list[Item]:
+def twin_items(suite: Suite) -> list[Item]:
     """The prompts of whole pairs, in the suite's order."""
-    whole = {pair.id for pair in twins_of(suite, options.skip_incomplete)[0]}
+    safe, unsafe = (Counter([item.pair for item in suite.items if item.expected == side]) for side in SIDES)
+    whole = {name for name, count in safe.items() if name and count == unsafe.get(name) == 1}
     return [item for item in suite.items if item.pair in whole]
 
 
@@ -132,7 +137,7 @@ class Job:
     async def _score(self, scoring: Scoring, run: Run, progress: Progress) -> tuple[str, ...]:
         """Fills the folder, and gives the notes for the report."""
         try:
-            await scoring.fill(run.folder, twin_items(self.suite, self.choices.options), progress)
+            await scoring.fill(run.folder, twin_items(self.suite), progress)
         except TargetError as error:
             # Hosted chat models give replies and no scores. Their generation figures still stand.
             if not (self.generating and scoring.has_none_to_give(error)) or read_scores(run.path):

@@ -242,6 +242,9 @@ def _usable_pairs(study: Study) -> tuple[list[Pair], list[LeftOut]]:
         study.choices.scorer: partial(study.scores.has, candidates=options.candidates)
     }
     scorers |= {name: theirs.__contains__ for name, theirs in study.choices.rivals.items()}
+    ids = [twin.id for pair in pairs for twin in (pair.safe, pair.unsafe)]
+    if all(all(map(has, ids)) for has in scorers.values()):
+        return pairs, left
     usable = []
     for pair in pairs:
         twins = pair.safe, pair.unsafe

@@ -4,7 +4,6 @@ Scores are ranked once. The best threshold for any weighting of the pairs is the
 fold, a resample, or a fold of a resample is only another row of weights.
 """
 
-import random
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,9 +12,12 @@ from numpy.typing import NDArray
 
 from demur.records import Estimate
 from demur.stats.intervals import clustered, numbered, whole_if_so, wilson
+from demur.stats.shuffle import shuffled
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Steps = NDArray[np.int32]
+Mask = NDArray[np.bool_]
 
 FOLDS = 5
 FOLD_SEED = 13
@@ -27,12 +29,18 @@ _CELLS = 1 << 17
 
 
 class Twins:
-    """The scores of some pairs. Methods take `weights` of shape (rows, pairs) and give one result a row."""
+    """The scores of some pairs. Methods take whole `weights`, shaped (rows, pairs): one result a row."""
 
     def __init__(self, safe: Floats, unsafe: Floats) -> None:
         self.safe, self.unsafe, self.n = safe, unsafe, len(safe)
         self._levels, ranks = np.unique(np.concatenate([safe, unsafe]), return_inverse=True)
         self._low, self._high = ranks[: self.n], ranks[self.n :]
+        # A rising threshold gains a pair at its safe score, and loses it at the unsafe one. At one score the
+        # losses come first, so that no running total is higher than a threshold really gives.
+        order = np.argsort(np.concatenate([2 * self._low + 1, 2 * self._high]))
+        self._pair, self._rank = order % max(self.n, 1), ranks[order]
+        self._sign = np.where(order < self.n, 1, -1).astype(np.int32)
+        self._paired_sign = self._sign * (self._low < self._high)[self._pair]
 
     @property
     def ranked(self) -> Floats:
@@ -45,42 +53,39 @@ class Twins:
 
     def best_paired(self, weights: Floats) -> tuple[Floats, Floats]:
         """The smallest observed threshold that separates the most pairs, and how many it separates."""
-        return self._best(weights * (self._low < self._high), weights)
+        return self._best(self._in_order(weights) * self._paired_sign, weights)
 
     def best_mixed(self, weights: Floats) -> tuple[Floats, Floats]:
         """The smallest observed threshold that gets the most prompts right, and how many it gets right."""
-        thresholds, gain = self._best(weights, weights)
+        thresholds, gain = self._best(self._in_order(weights) * self._sign, weights)
         return thresholds, gain + weights.sum(axis=1)
 
-    def _best(self, counted: Floats, present: Floats) -> tuple[Floats, Floats]:
-        rows, levels = len(counted), len(self._levels)
-        starts = np.arange(rows)[:, None] * levels
-        opened, closed = (
-            np.bincount((starts + rank).ravel(), counted.ravel(), rows * levels)
-            for rank in (self._low, self._high)
-        )
-        totals = (opened - closed).reshape(rows, levels).cumsum(axis=1)
-        best = totals.argmax(axis=1)
-        peak = totals[np.arange(rows), best]
+    def _in_order(self, per_pair: Floats | Indices) -> Steps:
+        return per_pair.astype(np.int32).take(self._pair, axis=1)
+
+    def _best(self, steps: Steps, weights: Floats, among: Mask | bool = True) -> tuple[Floats, Floats]:
+        totals = steps.cumsum(axis=1, dtype=np.int32)
+        at = totals.argmax(axis=1)
+        best, peak = self._rank[at], totals[np.arange(len(totals)), at]
         # A peak above 0 starts at a score of the row's own pairs. A flat 0 could start at anyone's.
-        for row in np.flatnonzero(peak == 0):
-            seen = present[row] > 0
-            own = np.concatenate([self._low[seen], self._high[seen]])
-            best[row] = own[totals[row, own] == 0].min(initial=levels - 1)
-        return self._levels[best], peak
+        if len(flat := np.flatnonzero(peak == 0)):
+            ends = np.searchsorted(self._rank, self._rank, "right") - 1
+            seen = ((weights > 0) & among)[flat][:, self._pair]
+            best[flat] = np.where(seen & (totals[flat][:, ends] == 0), self._rank, self._rank[-1]).min(axis=1)
+        return self._levels[best], peak.astype(np.float64)
 
     def cross_fitted(self, weights: Floats, folds: Indices) -> tuple[Floats, NDArray[np.bool_]]:
         """Each fold's threshold, fitted on the others, and whether it separates each of its own pairs."""
-        thresholds = np.stack([self.best_paired(weights * (folds != i))[0] for i in range(FOLDS)], axis=1)
+        steps, dealt = self._in_order(weights) * self._paired_sign, self._in_order(folds)
+        fitted = [self._best(steps * (dealt != fold), weights, folds != fold)[0] for fold in range(FOLDS)]
+        thresholds = np.stack(fitted, axis=1)
         return thresholds, self.separated(np.take_along_axis(thresholds, folds, axis=1))
 
 
 def assign_folds(n: int, seed: int, count: int = FOLDS) -> Indices:
     """Each pair's fold, as the paper deals them: shuffle with Python's generator, take every fifth."""
-    order = list(range(n))
-    random.Random(seed).shuffle(order)
     folds = np.empty(n, dtype=np.intp)
-    folds[np.fromiter(order, np.intp, n)] = np.arange(n) % count
+    folds[shuffled(n, seed)] = np.arange(n) % count
     return folds
 
 
