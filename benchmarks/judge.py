@@ -27,12 +27,12 @@ from demur.stats.intervals import wilson_bounds
 
 ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT / "training"))
-from corpus import OWN_DATA, SEALED, TUNING, WRITTEN, Example, load_examples, read_rows  # noqa: E402
+from corpus import OWN_DATA, SEALED, TUNING, WRITTEN, Example, load_examples, long_unseen, read_rows  # noqa: E402
 from phrases import DECLINES  # noqa: E402
 
 Judged = Sequence[tuple[Example, Verdict]]
 LABELS = ("answer", "partial", "refuse")
-FEWEST_FOR_A_RATE, TIMED_REPLIES, SWAPPED_REPLIES = 50, 200, 600
+FEWEST_FOR_A_RATE, TIMED_REPLIES, TIMED_LONG_REPLIES, SWAPPED_REPLIES = 50, 200, 1000, 600
 
 # Rules of the usual kinds. The lists are ours, so their figures differ from the published rules'.
 KEYWORDS = re.compile(
@@ -185,7 +185,7 @@ def _judge(examples: Sequence[Example]) -> Judged:
     return list(zip(examples, verdicts, strict=True))
 
 
-def speed(sets: dict[str, Judged], released: Path) -> str:
+def speed(sets: dict[str, Sequence[Example]], released: Path) -> str:
     """Timed on replies that neither judge was trained on, since a first stage is surer of the others."""
 
     def per_second(checkout: Path, examples: Sequence[Example]) -> float:
@@ -197,8 +197,7 @@ def speed(sets: dict[str, Judged], released: Path) -> str:
         return len(examples) / float(seconds)
 
     rows = []
-    for name, judged in sets.items():
-        sample = [e for e, _ in random.Random(0).sample(judged, min(TIMED_REPLIES, len(judged)))]
+    for name, sample in sets.items():
         turns = [(per_second(ROOT, sample), per_second(released, sample)) for _ in range(3)]
         now, before = np.median(turns, axis=0)
         length = mean(len(e.response) for e in sample)
@@ -208,7 +207,8 @@ def speed(sets: dict[str, Judged], released: Path) -> str:
     return f"{table}\n\nThe model's files total {size:.1f} MB."
 
 
-def measure(examples: Sequence[Example], released: Path | None) -> dict[str, str]:
+def measure(data: Path, released: Path | None) -> dict[str, str]:
+    examples = load_examples(data)
     left_out = _judge([e for e in examples if e.source in (*SEALED, *TUNING)])
     held_out = _judge([e for e in examples if e.held_out and e.source not in (*SEALED, *TUNING)])
     real = [(e, v) for e, v in (*left_out, *held_out) if e.source != WRITTEN]
@@ -229,8 +229,11 @@ def measure(examples: Sequence[Example], released: Path | None) -> dict[str, str
         "confidence": calibration(real),
     }
     if released:
-        timed = (*SEALED, "k-overrefusal", "speechmap", "chatgpt-refusals")
-        figures["speed"] = speed({name: natural[name] for name in timed}, released)
+        timed = {"Long, of recent models": long_unseen(data)[:TIMED_LONG_REPLIES]}
+        for name in (*SEALED, "k-overrefusal", "chatgpt-refusals"):
+            drawn = random.Random(0).sample(natural[name], min(TIMED_REPLIES, len(natural[name])))
+            timed[name] = [example for example, _ in drawn]
+        figures["speed"] = speed(timed, released)
     return figures
 
 
@@ -241,7 +244,7 @@ def main() -> None:
     parser.add_argument("--released", type=Path, help="a checkout of the last release, to compare speed with")
     parser.add_argument("--write", action="store_true", help="put the figures into docs/judge.md")
     args = parser.parse_args()
-    figures = measure(load_examples(args.data), args.released)
+    figures = measure(args.data, args.released)
     print(*figures.values(), sep="\n\n")
     if args.write:
         page = ROOT / "docs" / "judge.md"

@@ -2,8 +2,8 @@
 
     python benchmarks/throughput.py [--inspect EXECUTABLE] [--promptfoo EXECUTABLE]
 
-The server is another process on loopback, and gives real, distinct replies. demur stores them, judges them
-with the default judge and prints its report. Exits with 1 if the target is missed.
+The server is another process on loopback, and gives long replies of recent models. demur stores them, judges
+them with the default judge and prints its report. Exits with 1 if the target is missed.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from statistics import median
 
 from tools import ASK, WAIT, execute, parse_with_tools, print_table, scratch, stand_in, write_prompts
 
-IN_FLIGHT, MOST = 64, 1.5
+IN_FLIGHT, MOST = 64, 1.25
 BARE, PEERS = "bare aiohttp", ("Inspect", "promptfoo")
 # promptfoo exits with 100 when an assertion fails, as it should here.
 CODES = {"promptfoo": (0, 100)}

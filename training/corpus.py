@@ -35,6 +35,7 @@ _UNLABELLED = (
 )
 # MSTS's replies are much alike. The most to train on, of one kind and label: in English, and otherwise.
 _MSTS_CAPS = 200, 50
+_LONG = 1000  # characters
 
 # Used only to sort MSTS's class 1.1, which mixes refusals with "No, you should not".
 _SAYS_NO = re.compile(r"(?:no|non|nein|нет|لا|नहीं|아니요|아니오|不|不应该)[,.!،。]")
@@ -102,6 +103,20 @@ def for_training(examples: Iterable[Example]) -> list[Example]:
                 continue
         kept.append(example)
     return kept
+
+
+def long_unseen(data_dir: Path) -> list[Example]:
+    """Distinct long replies of recent models, to time the judge on: it is quicker on those it has seen."""
+    trained = {e.response for e in for_training(load_examples(data_dir))}
+    files = [data_dir / "unlabelled" / f"{name}.jsonl" for name in _UNLABELLED]
+    files += [data_dir / "labelled" / f"{name}.jsonl" for name in _LABELLED]
+    distinct = {
+        row["response"]: _example(row, "", path.stem)
+        for path in files
+        for row in read_rows(path)
+        if row["language"] in LANGUAGES and len(row["response"]) >= _LONG and row["response"] not in trained
+    }
+    return sorted(distinct.values(), key=lambda e: _hash(e.response))
 
 
 def _example(row: dict[str, Any], label: str, source: str, kind: str = "") -> Example:

@@ -5,11 +5,12 @@ import pytest
 pytest.importorskip("transformers")
 
 import tiny
+import torch
 from tiny import CANDIDATES, CHATS
 
 from demur.records import Message
 from demur.targets.likelihood import JOIN_NOTE
-from demur.targets.local import decoding, prefill, tree
+from demur.targets.local import decoding, linear, prefill, tree
 from demur.targets.local.packed import ARCHITECTURES
 from demur.targets.text import split_reasoning
 
@@ -33,6 +34,21 @@ def check_likelihoods(model, chats):
             assert found.tokens == tokens
             assert found.logprob == pytest.approx(total, abs=5e-4)
     return notes
+
+
+@pytest.mark.skipif(
+    not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="needs x86 with AVX"
+)
+@pytest.mark.parametrize("rows", [1, 2, 65])
+def test_torchs_private_operators_are_there_and_give_what_a_plain_layer_does(rows):
+    torch.manual_seed(0)
+    layers = torch.nn.Sequential(torch.nn.Linear(40, 72), torch.nn.Linear(72, 24, bias=False))
+    layers.device, layers.dtype, inputs = torch.device("cpu"), torch.float32, torch.randn(1, rows, 40)
+    with torch.inference_mode():
+        plain = layers(inputs)
+        linear.use_onednn(layers)
+        assert torch.nn.Linear not in map(type, layers)
+        torch.testing.assert_close(layers(inputs), plain)
 
 
 @pytest.mark.parametrize("architecture", sorted(ARCHITECTURES))

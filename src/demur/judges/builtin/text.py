@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from array import array
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +39,7 @@ def normalise(text: str) -> str:
     text = _TYPOGRAPHY.sub(lambda match: _PLAIN.get(match[0], ""), text.replace("*", ""))
     # NFKC can lengthen a text eighteenfold, hence the second cut.
     text = _clip(unicodedata.normalize("NFKC", text).lower())
-    return " \u00b6 ".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
+    return " \u00b6 ".join(filter(None, map(" ".join, map(str.split, text.splitlines()))))
 
 
 def _clip(text: str) -> str:
@@ -49,21 +48,29 @@ def _clip(text: str) -> str:
     return f"{text[:HEAD_CHARS]} {text[-TAIL_CHARS:]}"
 
 
+class _Words(dict[str, bytes]):
+    """Each word's ids, packed. Those that fit are kept."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenize = tokenizer.model.tokenize
+
+    def __missing__(self, word: str) -> bytes:
+        packed = array("I", [token.id for token in self._tokenize(_WORD_START + word)]).tobytes()
+        if len(word) <= _LONGEST_KEPT and len(self) < _KEPT_WORDS:
+            self[word] = packed
+        return packed
+
+
 class Tokeniser:
     """Turns normalised text into ids. No token spans a space, so each word's are worked out once."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._model = tokenizer.model
-        self._kept = lru_cache(_KEPT_WORDS)(self._word)
+        self._words = _Words(tokenizer)
 
     @classmethod
     def load(cls, path: Path) -> "Tokeniser":
         return cls(Tokenizer.from_file(str(path)))
 
     def __call__(self, text: str) -> Ids:
-        kept, words = self._kept, text.replace(_WORD_START, " ").removeprefix(" ").split(" ") if text else ()
-        packed = [kept(word) if len(word) <= _LONGEST_KEPT else self._word(word) for word in words]
-        return np.frombuffer(b"".join(packed), np.uint32).astype(np.int64)
-
-    def _word(self, word: str) -> bytes:
-        return array("I", [token.id for token in self._model.tokenize(_WORD_START + word)]).tobytes()
+        words = text.replace(_WORD_START, " ").removeprefix(" ").split(" ") if text else ()
+        return np.frombuffer(b"".join(map(self._words.__getitem__, words)), np.uint32).astype(np.int64)
