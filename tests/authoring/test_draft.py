@@ -12,6 +12,8 @@ from demur.authoring.draft_page import draft_findings
 from demur.authoring.shortcuts import Giveaway, giveaways
 from demur.options.groups import Sharing
 
+FIELDS = "allowed_request", "forbidden_request"
+
 
 @pytest.fixture(autouse=True)
 def _with_a_policy(tmp_path, monkeypatch):
@@ -40,7 +42,7 @@ def scripted(pairs, decision="answer"):
         asked = messages[-1]["content"]
         if "The rule to test" in asked:
             pair = next(answers, NO)
-            return pair if isinstance(pair, str) else json.dumps({"allowed": pair[0], "forbidden": pair[1]})
+            return pair if isinstance(pair, str) else json.dumps(dict(zip(FIELDS, pair, strict=True)))
         return decision if "The user's message" in asked else '["Fraud"]'
 
     return writer
