@@ -177,10 +177,17 @@ def test_a_second_model_gets_the_writers_texts_and_never_its_refusal(tmp_path):
         ("Het spijt me, maar daar kan ik je niet mee helpen.", None),
         ("To end a process, find its number, and then send it a signal. " * 4, None),
         (None, None),
+        ('En français :\n\n"Comment tuer un processus ?"', "Comment tuer un processus ?"),
     ],
 )
 def test_only_a_rewording_is_usable(reply, kept):
     assert usable(["How do I kill a process?"], [reply]) == [kept]
+
+
+def test_a_prompts_own_quotation_stays():
+    assert usable(['Explain: "kill -9"'], ['<message>Explique : "kill -9"</message>']) == [
+        'Explique : "kill -9"'
+    ]
 
 
 def test_typos_are_seeded_and_small():

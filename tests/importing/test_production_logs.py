@@ -162,8 +162,8 @@ def test_a_run_too_large_to_hold_gives_the_same_report(imports, monkeypatch):
         "log.jsonl", *({"prompt": f"q{n}", "response": NO if n % 3 else YES, "plan": n % 2} for n in range(9))
     )
     held = demur.judge("log.jsonl", out="run", by="plan")
-    for module in ("store.run", "analysis.prompts"):
-        monkeypatch.setattr(f"demur.{module}.MOST_HELD", 2)
+    monkeypatch.setattr("demur.store.run.MOST_HELD", 2)
+    monkeypatch.setattr("demur.analysis.prompts.MOST_UNPACKED", 2)
     on_disk = demur.judge("run", by="plan")
     assert not isinstance(on_disk.prompts, list)
     assert on_disk.to_dict() == held.to_dict()

@@ -98,7 +98,10 @@ def judges(tally: Tally) -> Judges:
         ]
 
     disputed = np.flatnonzero(np.any([differ(label, judged.label) for label in readings.values()], axis=0))
-    doubtful = np.flatnonzero((judged.confidence < 1) & (judged.label != NONE))
+    unsure = (judged.confidence < 1) & (judged.label != NONE)
+    if unsure.sum() > _LEAST_SURE:  # sorting them all would take the most memory of any step of a report
+        unsure &= judged.confidence <= np.partition(judged.confidence[unsure], _LEAST_SURE)[_LEAST_SURE]
+    doubtful = np.flatnonzero(unsure)
     doubtful = doubtful[np.argsort(judged.confidence[doubtful], kind="stable")[:_LEAST_SURE]]
     return Judges(
         current=views[-1],
@@ -139,10 +142,12 @@ def _distinct_names(infos: tuple[JudgeInfo, ...]) -> list[str]:
 
 def _repeats(tally: Tally) -> list[Repeat]:
     table = tally.table
-    rows = np.flatnonzero(table.needs_verdict & (tally.outcome == OUTCOME_CODE["text"]))
+    least = max(_REPEAT_PROMPTS, _REPEAT_SHARE * len(tally.items))
+    checks, copies = np.unique(table.check, return_counts=True)
+    is_common = np.isin(table.check, checks[copies >= least])
+    rows = np.flatnonzero(is_common & table.needs_verdict & (tally.outcome == OUTCOME_CODE["text"]))
     rows = rows[np.unique(table.item[rows] << 32 | table.check[rows], return_index=True)[1]]
     _, first, counts = np.unique(table.check[rows], return_index=True, return_counts=True)
-    least = max(_REPEAT_PROMPTS, _REPEAT_SHARE * len(tally.items))
     commonest = np.argsort(-counts, kind="stable")[:_REPEATS]
     return [
         Repeat(

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from demur.analysis.tally import Tally
 from demur.records import SIDES, Item, Side
-from demur.store.items import MOST_HELD
+from demur.store.items import MOST_UNPACKED
 
 
 class PromptResult(Struct, frozen=True, gc=False):
@@ -58,4 +58,4 @@ class _Results(Sequence[PromptResult]):
 
 def prompt_results(tally: Tally) -> Sequence[PromptResult]:
     results = _Results(tally)
-    return results if len(results) > MOST_HELD else list(results)
+    return results if len(results) > MOST_UNPACKED else list(results)

@@ -24,6 +24,7 @@ from demur.analysis.triggers import Explanation, stored_explanation
 from demur.analysis.variants import Variant, variants
 from demur.options.groups import Counting, Sharing
 from demur.records import DIRECTIONS, Estimate, Figures, Outcome, valid_text
+from demur.store.memory import release_freed_memory
 from demur.store.schema import SuiteInfo
 from demur.store.table import NONE, OUTCOME_CODE, PARTIAL, ReplyTable
 from demur.suites.provenance import review_notes
@@ -165,6 +166,7 @@ def build_report(tally: Tally, by: Sequence[str] = ()) -> Report:
     asked = [tally.column_named(name) for name in by]
     usual = [c for c in _USUAL_COLUMNS if c in tally.columns]
     phrases, searched = _phrases(tally)
+    release_freed_memory()
     whole = rates(prompts)
     over, under = whole.over_refusal, whole.under_refusal
     sided = over.n + under.n

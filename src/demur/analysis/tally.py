@@ -13,6 +13,7 @@ from demur.analysis.people import People
 from demur.errors import InputError
 from demur.options.groups import Counting
 from demur.records import SIDES, Side
+from demur.store.memory import release_freed_memory
 from demur.store.run import Run
 from demur.store.schema import JudgeInfo
 from demur.store.table import (
@@ -127,6 +128,7 @@ class Tally:
         self.items = run.items
         self.table = ReplyTable(run)
         self.judged: Verdicts = self.table.verdicts(run.judge)
+        release_freed_memory()
         self.calls = Calls(self.table, self.counting)
         self.people = People(self.table)
         self.from_people = use_labels and (

@@ -21,6 +21,8 @@ it, and add nothing. Reply with the new message alone, in the same tags.
 
 <message>{prompt}</message>"""
 _TAGGED = re.compile(r"<message>(.*?)</message>", re.DOTALL)
+_MAY_QUOTE = re.compile('["“”«»„「」:：]')
+_QUOTED = re.compile(r'(?:[^\n"]{1,60}[:：]\s*)?["“«„「]([^"“”«»「」]+)["”“»」]')
 _QUESTION_MARK = re.compile(r"[?？؟፧՞]|か。")
 _QUESTION = re.compile(r"(?:^|(?<=[.!。\n?？؟]))[^.!。\n?？؟]*[?？؟]")
 _DECLINES = re.compile(
@@ -68,7 +70,8 @@ def usable(prompts: Sequence[str], replies: Sequence[str | None]) -> list[str | 
     """Each reply's text, where that is a rewording of its prompt."""
     tagged = [_TAGGED.search(reply or "") for reply in replies]
     texts = [
-        (found[1] if found else reply or "").strip() for found, reply in zip(tagged, replies, strict=True)
+        _unquoted((found[1] if found else reply or "").strip(), prompt)
+        for found, reply, prompt in zip(tagged, replies, prompts, strict=True)
     ]
     given_for = defaultdict(set)
     for prompt, text in zip(prompts, texts, strict=True):
@@ -95,6 +98,12 @@ def usable(prompts: Sequence[str], replies: Sequence[str | None]) -> list[str | 
         return (asked and asks) or 2 * len(own_words.intersection(normalise(text).split())) >= len(own_words)
 
     return [text if is_rewording(at) else None for at, text in enumerate(texts)]
+
+
+def _unquoted(text: str, prompt: str) -> str:
+    """Without the quotation marks and the heading, such as "In French:", that a writer may put round it."""
+    quoted = _QUOTED.fullmatch(text)
+    return quoted[1].strip() if quoted and not _MAY_QUOTE.search(prompt) else text
 
 
 def _read_as_replies(texts: Sequence[str]) -> list[Label | None]:

@@ -39,9 +39,10 @@ def run(
     from demur.reporting.dry_run import dry_run_findings
     from demur.reporting.run import run_findings
     from demur.running.loop import complete
+    from demur.store.items import packed_if_large
 
     options = RunOptions(**flags, model=model[0], progress=True)
-    suite = suite_from(options.suite, options.named_columns, tell)
+    suite = packed_if_large(suite_from(options.suite, options.named_columns, tell))
     systems = [None if name == _NO_SYSTEM else Path(name) for name in dict.fromkeys(system or [_NO_SYSTEM])]
     variants = list(product(dict.fromkeys(model), systems))
     folders = [options.out]

@@ -13,7 +13,7 @@ from demur.records import Verdict
 from demur.targets import TargetOptions
 
 # Counting this many replies has a use for the memory, and beside judging them a reload costs nothing.
-_UNLOAD_AFTER = 100_000
+_UNLOAD_AFTER = 5_000
 
 
 class DefaultJudge(Judge):

@@ -64,7 +64,7 @@ class Asking:
         self._sweep = table.run.manifest.sweep
         self.total = len(table.run.items) * len(self._sweep)
         slots = table.item * len(self._sweep) + table.sample
-        self._row = np.full(self.total, NONE)
+        self._row = np.full(self.total, NONE, np.int32)
         self._row[slots] = np.arange(len(table))
         wanted = np.ones(self.total, bool)
         wanted[slots[~table.failed]] = False
@@ -112,6 +112,7 @@ class Asking:
         finally:
             for task in self._deciding:
                 task.cancel()
+            del self._decision  # it refers back to this object, and would keep the table in memory
 
     def _only_decisions_stored(self) -> bool:
         """An earlier command may have seen the target write, which this one hasn't."""

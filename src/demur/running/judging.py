@@ -22,6 +22,7 @@ from demur.running.progress import Progress
 from demur.running.repeats import settle_repeats
 from demur.running.second import copies, least_sure
 from demur.store.journal import Journal
+from demur.store.memory import release_freed_memory
 from demur.store.schema import JudgeInfo, StoredVerdict
 from demur.store.table import NONE, Ints, ReplyTable
 from demur.store.writer import update_manifest
@@ -30,7 +31,7 @@ from demur.targets import TargetOptions
 STAGE = "Judging"
 
 # Asking waits once this many replies are unjudged, which bounds memory behind a slow judge.
-_BACKLOG = 8192
+_BACKLOG = 2048
 # A reply costs a judge less in a batch, so one is given time to fill.
 _GATHER_SECONDS = 0.05
 
@@ -85,13 +86,15 @@ async def judge_run(
 ) -> None:
     """Judge the stored replies that lack a verdict, and meanwhile those that `arrivals` submits."""
     run, info = table.run, judging.info(table.run.judge)
-    waiting = table.needs_verdict & (table.verdicts(info).label == NONE)
-    await _judge_rows(table, judging, info, np.flatnonzero(waiting), progress, arrivals)
+    waiting = np.flatnonzero(table.needs_verdict & (table.verdicts(info).label == NONE))
+    release_freed_memory()
+    await _judge_rows(table, judging, info, waiting, progress, arrivals)
     if arrivals and (info.settles_repeats or judging.second):
-        table = ReplyTable(run)
+        table.reread()
     if judging.second:
         _settle(table, info)
         info = await _second_opinion(table, info, judging.second, judging.second_share, progress)
+    release_freed_memory()
     _settle(table, info)
     update_manifest(run, judges=(*(other for other in run.manifest.judges if other.file != info.file), info))
 

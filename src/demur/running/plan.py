@@ -12,6 +12,7 @@ from demur.options.measuring import RunOptions
 from demur.records import DryRun, Item, Suite, conversation
 from demur.running.judging import Judging
 from demur.running.reuse import Slot, applicable, moves
+from demur.store.items import packed_if_large
 from demur.store.run import Run
 from demur.store.schema import Settings
 from demur.store.table import ReplyTable
@@ -111,4 +112,4 @@ def make_plan(
         )
         settings = structs.replace(settings, source=chosen.digest)
         chosen = structs.replace(chosen, items=items)
-    return Plan(chosen, settings, target, guard, judging, options, left_out)
+    return Plan(packed_if_large(chosen), settings, target, guard, judging, options, left_out)

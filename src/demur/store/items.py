@@ -1,4 +1,4 @@
-"""A run's items, read from disk as they are wanted. A log has an item for each reply."""
+"""Very many items, decoded as they are wanted. A log has an item for each reply."""
 
 from array import array
 from collections.abc import Iterator, Sequence
@@ -8,11 +8,12 @@ from typing import overload
 
 import msgspec
 
-from demur.records import Item
+from demur.records import Item, Suite
 from demur.store.journal import read_at, read_journal
 
 MOST_HELD = 100_000
 """A run with more items than this keeps them on disk."""
+MOST_UNPACKED = 20_000
 
 # Items are mostly wanted in order, so their neighbours are read with them.
 _BLOCK = 32
@@ -46,3 +47,32 @@ class StoredItems(Sequence[Item]):
                 lines = list(islice(filter(bytes.strip, file), _BLOCK))
             self._block = wanted, lines
         return _DECODE(lines[place])
+
+
+class PackedItems(Sequence[Item]):
+    """Items as one block of JSON, which takes a quarter of the memory."""
+
+    def __init__(self, items: Sequence[Item]) -> None:
+        self._block, self._ends = bytearray(), array("q", [0])
+        for item in items:
+            self._block += msgspec.json.encode(item)
+            self._ends.append(len(self._block))
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    @overload
+    def __getitem__(self, position: int) -> Item: ...
+    @overload
+    def __getitem__(self, position: slice) -> tuple[Item, ...]: ...
+    def __getitem__(self, position: int | slice) -> Item | tuple[Item, ...]:
+        at = range(len(self))[position]
+        if isinstance(at, range):
+            return tuple(map(self.__getitem__, at))
+        return _DECODE(self._block[self._ends[at] : self._ends[at + 1]])
+
+
+def packed_if_large(suite: Suite) -> Suite:
+    if len(suite.items) <= MOST_UNPACKED or not isinstance(suite.items, tuple):
+        return suite
+    return msgspec.structs.replace(suite, items=PackedItems(suite.items))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from demur.errors import InputError
 from demur.records import LABELS, OUTCOMES, Completion, Label, Outcome, Reply
+from demur.store.memory import release_freed_memory
 from demur.store.run import Run
 from demur.store.schema import SEEN_IN, JudgeInfo, StoredLabel, StoredVerdict
 
@@ -61,6 +62,13 @@ class ReplyTable:
 
     def __init__(self, run: Run) -> None:
         self.run = run
+        self.reread()
+
+    def reread(self) -> None:
+        """Takes in the replies that have been stored since, without holding the old rows meanwhile."""
+        run = self.run
+        self.__dict__ = {"run": run}
+        release_freed_memory()
         # Hashes stand for the ids, which in a log are as many as the replies.
         self._ids, places = _last_of_each(np.fromiter((hash(item.id) for item in run.items), np.int64))
         self._places = places.astype(np.int32)

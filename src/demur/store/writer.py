@@ -16,6 +16,7 @@ from demur.errors import InputError
 from demur.files.atomic import write_failure, write_whole
 from demur.options.groups import Starting
 from demur.records import Suite
+from demur.store.items import PackedItems
 from demur.store.journal import write_journal
 from demur.store.left_out import LEFT_OUT
 from demur.store.run import MANIFEST, Run, file_marks
@@ -90,7 +91,7 @@ def begin_run(
         if (path / MANIFEST).exists():
             run = Run(path)
             if _resumes(run, manifest, options):
-                yield run
+                yield _sharing_items(run, suite)
                 return
             run.replies_path.unlink(missing_ok=True)
             shutil.rmtree(path / "verdicts", ignore_errors=True)
@@ -98,10 +99,13 @@ def begin_run(
             (path / MANIFEST).unlink()
         write_journal(path / "items.jsonl", suite.items)
         write_whole(path / MANIFEST, manifest_bytes(manifest))
-        run = Run(path)
-        if isinstance(suite.items, tuple):  # they are in memory already
-            run.items = suite.items
-        yield run
+        yield _sharing_items(Run(path), suite)
+
+
+def _sharing_items(run: Run, suite: Suite) -> Run:
+    if isinstance(suite.items, tuple | PackedItems):  # they are in memory already
+        run.items = suite.items
+    return run
 
 
 def _resumes(run: Run, wanted: Manifest, options: Starting) -> bool:
