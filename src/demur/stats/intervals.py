@@ -40,6 +40,8 @@ def numbered(cluster: Ints) -> Ints:
     # Where the numbers are dense, marking them takes far less time and memory than sorting.
     present = np.zeros(cluster.max() + 1, bool)
     present[cluster] = True
+    if present.all():
+        return cluster
     return np.asarray((present.cumsum(dtype=np.int32) - 1)[cluster], np.int64)
 
 
@@ -49,14 +51,14 @@ def effective_size(rates: Floats, cluster: Ints, weights: Floats | None = None) 
     It comes from the variance between clusters, which must be `numbered`. That is shrunk towards that of
     all-or-nothing clusters by a few imagined ones, since a suite can miss the rare cluster that always fails.
     """
-    weights = np.ones(len(rates)) if weights is None else weights
+    weights = np.broadcast_to(1.0, len(rates)) if weights is None else weights
     sizes, rate = np.bincount(cluster, weights), float(np.average(rates, weights=weights))
     all_or_nothing = float(sizes.sum() ** 2 / (sizes @ sizes))
     if not 0 < rate < 1 or len(sizes) == 1:
         return all_or_nothing
     # A large cluster pulls the mean towards itself, which hides part of its residual.
     leverage = (1 - 1 / len(sizes)) / (1 - sizes / sizes.sum())
-    residuals = np.bincount(cluster, weights * (rates - rate)) * leverage
+    residuals = np.bincount(cluster, (rates - rate) * weights) * leverage
     share = float(residuals @ residuals / (sizes @ sizes)) / (rate * (1 - rate))
     evidence = all_or_nothing * min(rate, 1 - rate)
     return all_or_nothing * (evidence + Z * Z) / (evidence * share + Z * Z)

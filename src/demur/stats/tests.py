@@ -44,8 +44,8 @@ class Contrast:
     def __init__(self, hit: NDArray[np.float64], cluster: NDArray[np.int64]) -> None:
         """`hit` is each trial's outcome, from 0 to 1."""
         self._hit, self._hits, self._cluster = hit, float(hit.sum()), numbered(cluster)
-        self._residual = hit - self._hits / max(len(hit), 1)
-        self._totals = np.array([np.bincount(self._cluster), np.bincount(self._cluster, self._residual)])
+        self._rate = self._hits / max(len(hit), 1)
+        self._totals = np.array([np.bincount(self._cluster), np.bincount(self._cluster, hit - self._rate)])
         self._squares = (self._totals**2).sum(1)
         self._correlation = None
         if self._totals.shape[1] < len(hit):
@@ -63,10 +63,10 @@ class Contrast:
     def _effect(self, part: NDArray[np.int64], hits: float) -> float:
         if self._correlation is None:
             return 1.0
-        share, rate = len(part) / len(self._hit), self._hits / len(self._hit)
-        present, which = np.unique(self._cluster[part], return_inverse=True)
+        share, rate = len(part) / len(self._hit), self._rate
+        present, which = np.unique(self._cluster[part]), numbered(self._cluster[part])
         own, totals = (
-            np.array([np.bincount(which), np.bincount(which, self._residual[part])]),
+            np.array([np.bincount(which), np.bincount(which, self._hit[part] - rate)]),
             self._totals[:, present],
         )
         # Each is a sum over all clusters of (own - share * total) squared.
