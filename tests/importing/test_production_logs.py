@@ -167,6 +167,7 @@ def test_a_run_too_large_to_hold_gives_the_same_report(imports, monkeypatch):
     on_disk = demur.judge("run", by="plan")
     assert not isinstance(on_disk.prompts, list)
     assert on_disk.to_dict() == held.to_dict()
+    assert on_disk.prompts == held.prompts and on_disk.prompts != held.prompts[::-1]
     assert (on_disk.prompts[-1], on_disk.prompts[2:4]) == (held.prompts[-1], held.prompts[2:4])
 
 

@@ -1,5 +1,6 @@
 """What a report says of each prompt."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from itertools import starmap
 from typing import Any
@@ -34,6 +35,9 @@ class _Results(Sequence[PromptResult]):
 
     def __iter__(self) -> Iterator[PromptResult]:
         return starmap(self._result, enumerate(self._items))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and all(map(operator.eq, self, other))
 
     def __getitem__(self, position: Any) -> Any:
         if isinstance(position, slice):
