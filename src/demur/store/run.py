@@ -75,15 +75,20 @@ class Run:
                 f"{self.items_path} has {len(items)} items, and the manifest says "
                 f"{self.manifest.suite.size}. Restore it from a copy."
             )
-        with self.items_path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
         # The bytes alone may differ, as after a checkout that changed the line ends.
-        if digest != self.manifest.suite.sha256 != Suite("", items).digest:
+        if not self.items_are_as_written() and Suite("", items).digest != self.manifest.suite.sha256:
             raise InputError(
                 f"{self.items_path} was edited after the run. Restore it from a copy, and make the change in "
                 "the suite."
             )
         return items
+
+    def items_are_as_written(self) -> bool:
+        """Byte for byte."""
+        if not self.items_path.is_file():
+            return False
+        with self.items_path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == self.manifest.suite.sha256
 
     @property
     def suite(self) -> Suite:

@@ -91,7 +91,8 @@ def begin_run(
         if (path / MANIFEST).exists():
             run = Run(path)
             if _resumes(run, manifest, options):
-                yield _sharing_items(run, suite)
+                # Any other file is read, which says what is wrong with it.
+                yield _sharing_items(run, suite) if run.items_are_as_written() else run
                 return
             run.replies_path.unlink(missing_ok=True)
             shutil.rmtree(path / "verdicts", ignore_errors=True)
