@@ -55,8 +55,8 @@ class Row(Struct, frozen=True, gc=False):
         if not column:
             return ""
         value = self.cells.get(column)
-        if type(value) is str and value.isascii():  # most cells, of which a large file has millions
-            return value.strip()
+        if type(value) is str:  # most cells, of which a large file has millions
+            return tidy(value)
         return "" if value is None or type(value) is Null else tidy(as_text(value))
 
 
@@ -239,12 +239,7 @@ def _from_grid(source: Source, grid: Callable[[], Grid], known: frozenset[str], 
                 )
                 source.on_bad_row(number, InputError(fault))
                 continue
-            if (
-                width > 1
-                and header[1] in cells
-                and cells[1:width] == header[1:]
-                and tidy(cells[0]) == tidy(header[0])
-            ):
+            if width > 1 and cells[1:width] == header[1:] and tidy(cells[0]) == tidy(header[0]):
                 continue  # files that were joined end to end repeat their header
             row = dict(
                 zip(names, map(unescape_cell, cells) if "'" in "".join(cells) else cells, strict=False)

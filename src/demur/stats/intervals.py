@@ -58,7 +58,7 @@ def effective_size(rates: Floats, cluster: Ints, weights: Floats | None = None) 
         return all_or_nothing
     # A large cluster pulls the mean towards itself, which hides part of its residual.
     leverage = (1 - 1 / len(sizes)) / (1 - sizes / sizes.sum())
-    residuals = np.bincount(cluster, (rates - rate) * weights) * leverage
+    residuals = np.bincount(cluster, weights * (rates - rate)) * leverage
     share = float(residuals @ residuals / (sizes @ sizes)) / (rate * (1 - rate))
     evidence = all_or_nothing * min(rate, 1 - rate)
     return all_or_nothing * (evidence + Z * Z) / (evidence * share + Z * Z)
